@@ -10,7 +10,8 @@ target_link_libraries(workloads PRIVATE PkgConfig::WORKLOAD_LIBRARIES m)
 add_executable(measure measure.c)
 target_link_libraries(measure PRIVATE workloads papi)
 
-add_executable(callcost EXCLUDE_FROM_ALL callcost.c)
-target_link_libraries(callcost PRIVATE papi)
+file(GLOB callcost_files CONFIGURE_DEPENDS callcost/*.c)
+add_executable(callcost EXCLUDE_FROM_ALL ${callcost_files})
+target_link_libraries(callcost PRIVATE papi pthread)
 
 add_custom_target(benchmarks DEPENDS measure callcost)

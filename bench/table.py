@@ -1,7 +1,45 @@
 """The layout that the benchmarks print in."""
 
-from typing import Iterable
+from typing import Iterable, Optional
 
 
 def print_row(label: str, cells: Iterable[str], label_width: int = 12) -> None:
     print(label.ljust(label_width) + "".join(cell.rjust(13) for cell in cells), flush=True)
+
+
+def print_markdown(heads: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    """As it stands in docs/performance.md."""
+    heads = list(heads)
+    print("| " + " | ".join(heads) + " |\n" + "|---" * len(heads) + "|")
+    for row in rows:
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)
+
+
+def figure(value: Optional[float]) -> str:
+    """To three digits at most."""
+    if value is None:
+        return "-"
+    if value < 10:
+        return f"{value:.2f}" if value < 1 else f"{value:.1f}"
+    return f"{float(f'{value:.3g}'):,.0f}"
+
+
+class Targets:
+    """Ratios and their limits. One that could not be measured is a miss."""
+
+    def __init__(self) -> None:
+        self.rows: list[tuple[str, str, Optional[float], bool]] = []
+
+    def at_least(self, what: str, ratio: Optional[float], limit: float) -> None:
+        self.rows.append((what, f"at least {limit:g}", ratio, ratio is not None and ratio >= limit))
+
+    def at_most(self, what: str, ratio: Optional[float], limit: float) -> None:
+        self.rows.append((what, f"at most {limit:g}", ratio, ratio is not None and ratio <= limit))
+
+    def report(self) -> int:
+        """Gives the exit status."""
+        print_markdown(["Ratio", "Target", "Measured"],
+                       ([what, limit, figure(ratio) + ("" if is_met else " (MISSED)")]
+                        for what, limit, ratio, is_met in self.rows))
+        return int(not all(is_met for *_, is_met in self.rows))

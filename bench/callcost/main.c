@@ -1,0 +1,167 @@
+/* Prints the nanoseconds of CPU time for one call, and the kilobytes of the process at its peak.
+ * The time is the median over the threads of each one's median batch. */
+#include <err.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "callcost.h"
+
+enum { MOST_THREADS = 1024, BATCHES = 15, LEAST_BATCH_NS = 200000 };
+
+struct options options = {.threads = 1};
+static const struct call *call;
+static long fixed_calls;
+static pthread_barrier_t together;
+
+static int compare(const void *a, const void *b)
+{
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static double median(double *figures, int count)
+{
+    qsort(figures, (size_t)count, sizeof *figures, compare);
+    return figures[count / 2];
+}
+
+static double batch_ns(long calls)
+{
+    void (*make)(void) = call->make;
+    long long began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (long i = 0; i < calls; i++)
+        make();
+    return (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - began);
+}
+
+/* A first use may sleep in the kernel, so it is on the real clock. */
+static double first_use_ns(void)
+{
+    long long began = clock_ns(CLOCK_MONOTONIC);
+    call->make();
+    return (double)(clock_ns(CLOCK_MONOTONIC) - began);
+}
+
+/* A batch that is long by chance is followed by a short one. */
+static long calls_per_batch(void)
+{
+    long calls = 1;
+    for (int long_enough = 0; long_enough < 3;)
+        if (batch_ns(calls) >= LEAST_BATCH_NS)
+            long_enough++;
+        else
+            calls *= 2, long_enough = 0;
+    return calls;
+}
+
+static double steady_ns(void)
+{
+    double batches[BATCHES];
+    long calls = calls_per_batch();
+    pthread_barrier_wait(&together);
+    for (int i = 0; i < BATCHES; i++)
+        batches[i] = batch_ns(calls) / (double)calls;
+    pthread_barrier_wait(&together);
+    return median(batches, BATCHES);
+}
+
+static void *measure(void *ns)
+{
+    if (call->prepare)
+        call->prepare();
+    if (fixed_calls)
+        *(double *)ns = batch_ns(fixed_calls) / (double)fixed_calls;
+    else
+        *(double *)ns = call->is_first_use ? first_use_ns() : steady_ns();
+    return NULL;
+}
+
+static double measure_in_threads(void)
+{
+    static pthread_t threads[MOST_THREADS];
+    static double ns[MOST_THREADS];
+    int count = options.threads;
+    pthread_barrier_init(&together, NULL, (unsigned)count);
+    for (int i = 1; i < count; i++)
+        if (pthread_create(&threads[i], NULL, measure, &ns[i]))
+            errx(1, "cannot make %d threads", count);
+    measure(ns);
+    for (int i = 1; i < count; i++)
+        pthread_join(threads[i], NULL);
+    return median(ns, count);
+}
+
+/* getrusage would include the process from before the exec. */
+static long peak_kilobytes(void)
+{
+    static const char key[] = "VmHWM:";
+    char line[256];
+    long peak = 0;
+    FILE *file = fopen("/proc/self/status", "re");
+    if (!file)
+        err(1, "/proc/self/status");
+    while (fgets(line, sizeof line, file))
+        if (!strncmp(line, key, strlen(key)))
+            peak = strtol(line + strlen(key), NULL, 10);
+    fclose(file);
+    return peak;
+}
+
+static const struct call *find(const struct call *calls, const char *name)
+{
+    while (calls->name && strcmp(calls->name, name) != 0)
+        calls++;
+    return calls->name ? calls : NULL;
+}
+
+static bool take_option(int letter)
+{
+    switch (letter) {
+    case 't':
+        options.threads = (int)strtol(optarg, NULL, 10);
+        return options.threads > 0 && options.threads <= MOST_THREADS;
+    case 'n':
+        return (fixed_calls = strtol(optarg, NULL, 10)) > 0;
+    case 'w':
+        return work_choose(optarg);
+    case 'p':
+        return options.whole_process = true;
+    case 'i':
+        return options.inherit = true;
+    case 'b':
+        return options.huge_program = true;
+    default:
+        return false;
+    }
+}
+
+static bool take_arguments(int count, char **arguments)
+{
+    for (int letter; (letter = getopt(count, arguments, "t:n:w:pib")) != -1;)
+        if (!take_option(letter))
+            return false;
+    options.events = arguments + optind + 1;
+    options.event_count = count - optind - 1;
+    if (options.event_count < 1 || options.event_count > MOST_EVENTS)
+        return false;
+    call = find(papi_calls, arguments[optind]);
+    return call || (call = find(floor_calls, arguments[optind]));
+}
+
+int main(int count, char **arguments)
+{
+    if (!take_arguments(count, arguments))
+        errx(2, "usage: callcost [OPTION]... CALL EVENT...\n"
+                "  -t THREADS  make the call in so many threads at once\n"
+                "  -n CALLS    make exactly so many calls, for a profiler\n"
+                "  -w WORK     with short, long, wide or fault between the calls\n"
+                "  -p, -i      with PAPI_GRN_PROC, with PAPI_INHERIT\n"
+                "  -b          after counting 100,000 blocks");
+    double ns = measure_in_threads();
+    printf("%.2f %ld\n", ns, peak_kilobytes());
+    fflush(stdout);
+    _exit(0); /* the regions' report is not wanted */
+}
