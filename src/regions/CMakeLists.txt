@@ -9,3 +9,7 @@ if(JSON_C_LIBRARY AND JSON_C_INCLUDE_DIR)
   target_include_directories(papillon_reader SYSTEM PRIVATE ${JSON_C_INCLUDE_DIR})
   target_link_libraries(papillon_reader PUBLIC papillon_internal PRIVATE ${JSON_C_LIBRARY})
 endif()
+
+# Each begin and end compares a name.
+set_source_files_properties(regions.c TARGET_DIRECTORY papillon_internal
+  PROPERTIES COMPILE_OPTIONS -fno-plt)

@@ -145,7 +145,7 @@ int meter_lose(const struct meter *meter, int status, long long *values)
 }
 
 /* The CPU's set starts last and is read first, so that it sees least of the others. */
-int meter_start(struct meter *meter, struct reading *mark)
+int meter_start_general(struct meter *meter, struct reading *mark)
 {
     memset(mark, 0, meter->counter_count * sizeof *mark);
     int status = PAPI_OK;
@@ -185,7 +185,7 @@ static int mark_sets(struct meter *meter, bool stop, struct reading *mark)
     return status;
 }
 
-int meter_mark(struct meter *meter, struct reading *mark)
+int meter_mark_general(struct meter *meter, struct reading *mark)
 {
     int status = mark_sets(meter, false, mark);
     return status ? meter_lose(meter, status, NULL) : PAPI_OK;

@@ -29,8 +29,8 @@ void meter_close(struct meter *meter);
 /* Leaves out of all counts what has happened since the mark. */
 void meter_discount(struct meter *meter, const struct reading *mark);
 
-int meter_start(struct meter *meter, struct reading *mark);
-int meter_mark(struct meter *meter, struct reading *mark);
+int meter_start_general(struct meter *meter, struct reading *mark);
+int meter_mark_general(struct meter *meter, struct reading *mark);
 
 /* A value per column. */
 int meter_since(struct meter *meter, const struct reading *mark, bool stop, long long *values);
@@ -38,27 +38,38 @@ int meter_since(struct meter *meter, const struct reading *mark, bool stop, long
 /* For a failure of the counters; `values` may be NULL. */
 int meter_lose(const struct meter *meter, int status, long long *values) __attribute__((cold));
 
-/* The rest is for a plain meter, whose marks keep their times at zero. */
+/* A plain meter has at least one column, and its marks keep their times at zero. */
 
-ALWAYS_INLINE bool meter_is_plain(const struct meter *meter, enum phase phase)
+ALWAYS_INLINE bool meter_runs_plain(const struct meter *meter)
 {
-    return meter->plain && may_go_short(meter->plain, phase);
+    return meter->plain && may_go_short(meter->plain, PHASE_RUNNING);
 }
 
-ALWAYS_INLINE int meter_start_plain(const struct meter *meter, struct reading *mark)
+ALWAYS_INLINE int meter_start(struct meter *meter, struct reading *mark)
 {
-    for (size_t i = meter->column_count; i--;)
-        mark[i].count = 0;
-    return counting_start(meter->plain);
+    if (UNLIKELY(!meter->plain))
+        return meter_start_general(meter, mark);
+    const struct reading *end = mark + meter->column_count;
+    do
+        mark->count = 0;
+    while (++mark != end);
+    int status = counting_start(meter->plain);
+    return UNLIKELY(status) ? meter_lose(meter, status, NULL) : PAPI_OK;
 }
 
-ALWAYS_INLINE int meter_mark_plain(const struct meter *meter, struct reading *mark)
+ALWAYS_INLINE int meter_mark(struct meter *meter, struct reading *mark)
 {
-    long long counts[PLAIN_MAX_EVENTS];
-    int status = counting_read(meter->plain, counts);
-    for (size_t i = meter->plain->member_count; !status && i--;)
-        mark[i].count = (uint64_t)counts[i];
-    return status;
+    if (UNLIKELY(!meter_runs_plain(meter)))
+        return meter_mark_general(meter, mark);
+    struct eventset *set = meter->plain;
+    int status = counting_read(set, set->saved);
+    if (UNLIKELY(status))
+        return meter_lose(meter, status, NULL);
+    const long long *count = set->saved, *end = count + set->member_count;
+    do
+        mark++->count = (uint64_t)*count;
+    while (++count != end);
+    return PAPI_OK;
 }
 
 #endif

@@ -6,7 +6,7 @@
 #include "core/library.h"
 #include "core/lock.h"
 #include "host/error.h"
-#include "host/stopwatch.h"
+#include "regions/frames.h"
 
 enum { FIRST_BLOCK_BYTES = 1 << 10, LARGEST_BLOCK_BYTES = 32 << 10, FIRST_DEPTH = 8 };
 
@@ -66,21 +66,9 @@ void recorder_free(struct recorder *recorder)
     free(recorder);
 }
 
-/* It is all zeros, and is not part of the journal until it is published. */
-ALWAYS_INLINE void *next_entry(const struct recorder *recorder)
-{
-    return (char *)recorder->block + recorder_bytes_used(recorder);
-}
-
-ALWAYS_INLINE void publish(const struct recorder *recorder, size_t bytes)
-{
-    atomic_store_explicit(&recorder->block->used, recorder_bytes_used(recorder) + (uint32_t)bytes,
-                          memory_order_release);
-}
-
 static int reserve(struct recorder *recorder, size_t bytes)
 {
-    if (recorder_has_room(recorder, bytes))
+    if (has_room(recorder, bytes))
         return PAPI_OK;
     size_t usual = recorder->block->bytes, least = sizeof(struct block) + bytes;
     usual = usual < LARGEST_BLOCK_BYTES ? 2 * usual : LARGEST_BLOCK_BYTES;
@@ -159,7 +147,7 @@ __attribute__((noinline)) static int provide_uncounted(struct recorder *recorder
                                                        const struct name *name)
 {
     struct reading mark[recorder->meter.counter_count + 1];
-    bool is_counting = recorder->open_count && !meter_mark(&recorder->meter, mark);
+    bool is_counting = recorder->open_count && !meter_mark_general(&recorder->meter, mark);
     int status = provide(recorder, name);
     if (is_counting)
         meter_discount(&recorder->meter, mark);
@@ -184,79 +172,35 @@ __attribute__((noinline)) static int prepare_begin(struct recorder *recorder, st
     return provide_uncounted(recorder, &name);
 }
 
-ALWAYS_INLINE struct region_entry *add_entry(struct recorder *recorder, enum entry_kind kind,
-                                             const struct path *path, int32_t parent)
+/* Whether it has a frame and an entry to spare. */
+static bool is_ready(const struct recorder *recorder)
 {
-    struct region_entry *entry = next_entry(recorder);
-    entry->kind = kind;
-    entry->name = path->name_id;
-    entry->id = (int32_t)recorder->region_count++;
-    entry->parent = parent;
-    publish(recorder, region_entry_bytes(kind, recorder->row_length));
-    return entry;
+    return recorder->top != recorder->last &&
+           has_room(recorder, region_entry_bytes(ENTRY_SUM, recorder->row_length));
 }
 
-/* A path has a second sum if its first lies in a call that was kept singly. */
-ALWAYS_INLINE struct region_entry *entry_for(struct recorder *recorder, struct path *path,
-                                             int32_t parent)
+static struct path *path_for(struct recorder *recorder, struct name name)
 {
-    if (recorder->calls_left) {
-        recorder->calls_left--;
-        return add_entry(recorder, ENTRY_CALL, path, parent);
-    }
-    if (UNLIKELY(!path->sum || path->sum->parent != parent))
-        path->sum = add_entry(recorder, ENTRY_SUM, path, parent);
-    return path->sum;
-}
-
-ALWAYS_INLINE int take_mark(struct recorder *recorder, struct reading *mark)
-{
-    struct meter *meter = &recorder->meter;
-    bool is_first = recorder->open_count++ == 0;
-    if (UNLIKELY(!meter_is_plain(meter, is_first ? PHASE_STOPPED : PHASE_RUNNING)))
-        return is_first ? meter_start(meter, mark) : meter_mark(meter, mark);
-    int status = is_first ? meter_start_plain(meter, mark) : meter_mark_plain(meter, mark);
-    return UNLIKELY(status) ? meter_lose(meter, status, NULL) : PAPI_OK;
-}
-
-int recorder_push(struct recorder *recorder, struct path *path)
-{
-    const struct frame *parent = recorder_top(recorder);
-    struct frame *frame = (struct frame *)(recorder->top + recorder->frame_bytes);
-    parent->path->latest_child = frame->path = path;
-    frame->entry = entry_for(recorder, path, parent->entry->id);
-    recorder->top = (char *)frame;
-    frame->began = recorder->clock_is_inside ? 0 : stopwatch_now();
-    int status = frame->status = take_mark(recorder, frame->mark);
-    if (UNLIKELY(!frame->began))
-        frame->began = stopwatch_now();
-    return status;
+    struct path *path = is_ready(recorder) ? find_child(recorder_top(recorder)->path, name) : NULL;
+    if (!path && !prepare_begin(recorder, name))
+        path = find_child(recorder_top(recorder)->path, name);
+    if (path && path->parent->latest_child)
+        path->parent->latest_child->successor = path;
+    return path;
 }
 
 int recorder_begin(struct recorder *recorder, struct name name)
 {
-    struct path *path = recorder_expects(recorder);
-    if (path && path_is_named(path, name))
-        return recorder_push(recorder, path);
-    path = recorder_is_ready(recorder) ? find_child(recorder_top(recorder)->path, name) : NULL;
-    if (!path && !prepare_begin(recorder, name))
-        path = find_child(recorder_top(recorder)->path, name);
-    if (!path)
+    struct path *path = frames_expect(recorder);
+    if (!(path && path_is_named(path, name) && is_ready(recorder)) &&
+        !(path = path_for(recorder, name)))
         return error_code();
-    if (path->parent->latest_child)
-        path->parent->latest_child->successor = path;
-    return recorder_push(recorder, path);
+    return frames_push(recorder, path, frames_entry_for(recorder, path));
 }
 
-/* Around the reading of the counters. The second takes what the first gave. */
-ALWAYS_INLINE uint64_t time_before(const struct recorder *recorder)
+int recorder_pop(struct recorder *recorder)
 {
-    return UNLIKELY(recorder->clock_is_inside) ? stopwatch_now() : 0;
-}
-
-ALWAYS_INLINE long long ns_after(const struct frame *frame, uint64_t before)
-{
-    return (long long)stopwatch_ns((before ? before : stopwatch_now()) - frame->began);
+    return frames_pop(recorder);
 }
 
 int recorder_measure(struct recorder *recorder, const struct frame *frame, bool is_ending,
@@ -269,34 +213,6 @@ int recorder_measure(struct recorder *recorder, const struct frame *frame, bool 
     for (size_t i = 1; frame->status && i < recorder->row_length; i++)
         row[i] = LOST;
     return status ? status : frame->status;
-}
-
-/* An entry's next row, which is made from its current one. Before any call they are the same. */
-struct update {
-    long long *next;
-    const long long *current;
-    uint64_t calls;
-};
-
-ALWAYS_INLINE struct update update_begin(struct region_entry *entry, size_t length, long long ns)
-{
-    uint64_t calls = atomic_load_explicit(&entry->calls, memory_order_relaxed);
-    struct update update = {entry->rows + (calls % 2 ? length : 0),
-                            entry->rows + (calls % 2 || !calls ? 0 : length), calls};
-    update.next[0] = update.current[0] + ns;
-    return update;
-}
-
-/* A total that lacks a call would be a wrong number. */
-ALWAYS_INLINE void update_add(struct update update, size_t index, long long value)
-{
-    long long total = update.current[index];
-    update.next[index] = total == LOST ? LOST : wrapping_sum(total, value);
-}
-
-ALWAYS_INLINE void update_end(struct region_entry *entry, struct update update)
-{
-    atomic_store_explicit(&entry->calls, update.calls + 1, memory_order_release);
 }
 
 void recorder_commit(const struct recorder *recorder, struct region_entry *entry,
@@ -312,8 +228,7 @@ void recorder_commit(const struct recorder *recorder, struct region_entry *entry
     update_end(entry, update);
 }
 
-__attribute__((noinline)) static int end_general(struct recorder *recorder,
-                                                 const struct frame *frame)
+int recorder_end(struct recorder *recorder, const struct frame *frame)
 {
     long long row[1 + MOST_COLUMNS];
     int status = recorder_measure(recorder, frame, true, row);
@@ -321,33 +236,12 @@ __attribute__((noinline)) static int end_general(struct recorder *recorder,
     return status;
 }
 
-__attribute__((noinline)) static int end_lost(struct recorder *recorder, const struct frame *frame,
-                                              int status)
+int recorder_end_lost(struct recorder *recorder, const struct frame *frame, int status)
 {
     long long row[1 + PLAIN_MAX_EVENTS] = {ns_after(frame, 0)};
     meter_lose(&recorder->meter, status, row + 1);
     recorder_commit(recorder, frame->entry, row);
     return status;
-}
-
-int recorder_pop(struct recorder *recorder)
-{
-    const struct frame *frame = recorder_top(recorder);
-    recorder->top -= recorder->frame_bytes;
-    if (UNLIKELY(frame->status || !meter_is_plain(&recorder->meter, PHASE_RUNNING)))
-        return end_general(recorder, frame);
-
-    struct eventset *set = recorder->meter.plain;
-    uint64_t before = time_before(recorder);
-    int status = --recorder->open_count ? counting_read(set, set->saved) : counting_stop(set, NULL);
-    if (UNLIKELY(status))
-        return end_lost(recorder, frame, status);
-    size_t count = set->member_count;
-    struct update update = update_begin(frame->entry, 1 + count, ns_after(frame, before));
-    for (size_t i = 0; i < count; i++)
-        update_add(update, 1 + i, set->saved[i] - (long long)frame->mark[i].count);
-    update_end(frame->entry, update);
-    return PAPI_OK;
 }
 
 static int drop_read(void)
@@ -365,7 +259,7 @@ int recorder_read(struct recorder *recorder, const struct frame *frame)
     if (frame->entry->kind == ENTRY_SUM || !recorder->reads_left)
         return drop_read();
     size_t bytes = region_entry_bytes(ENTRY_READ, recorder->row_length);
-    if (!recorder_has_room(recorder, bytes) && provide_uncounted(recorder, NULL))
+    if (!has_room(recorder, bytes) && provide_uncounted(recorder, NULL))
         return error_code();
     struct region_entry *entry = next_entry(recorder);
     int status = recorder_measure(recorder, frame, false, entry->rows);

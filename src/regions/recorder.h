@@ -69,11 +69,12 @@ void recorder_rest(struct recorder *recorder);
 
 int recorder_begin(struct recorder *recorder, struct name name);
 
-/* The same for the path that recorder_expects(). */
-int recorder_push(struct recorder *recorder, struct path *path);
-
 /* Ends the innermost region. */
 int recorder_pop(struct recorder *recorder);
+
+/* For a frame that has left the stack. The second is for when reading a plain meter has failed. */
+int recorder_end(struct recorder *recorder, const struct frame *frame);
+int recorder_end_lost(struct recorder *recorder, const struct frame *frame, int status);
 
 int recorder_read(struct recorder *recorder, const struct frame *frame);
 
@@ -88,32 +89,6 @@ void recorder_commit(const struct recorder *recorder, struct region_entry *entry
 static inline struct frame *recorder_top(const struct recorder *recorder)
 {
     return (struct frame *)recorder->top;
-}
-
-static inline uint32_t recorder_bytes_used(const struct recorder *recorder)
-{
-    return atomic_load_explicit(&recorder->block->used, memory_order_relaxed);
-}
-
-static inline bool recorder_has_room(const struct recorder *recorder, size_t bytes)
-{
-    return recorder_bytes_used(recorder) + bytes <=
-           atomic_load_explicit(&recorder->block->bytes, memory_order_relaxed);
-}
-
-/* Whether it has a frame and an entry to spare. */
-static inline bool recorder_is_ready(const struct recorder *recorder)
-{
-    return recorder->top != recorder->last &&
-           recorder_has_room(recorder, region_entry_bytes(ENTRY_SUM, recorder->row_length));
-}
-
-/* Programs repeat themselves. NULL if it has no guess, or is not ready. */
-static inline struct path *recorder_expects(const struct recorder *recorder)
-{
-    const struct path *latest =
-        recorder_is_ready(recorder) ? recorder_top(recorder)->path->latest_child : NULL;
-    return latest ? latest->successor : NULL;
 }
 
 static inline bool path_is_named(const struct path *path, struct name name)

@@ -8,6 +8,7 @@
 #include "core/lock.h"
 #include "core/thread.h"
 #include "host/error.h"
+#include "regions/frames.h"
 #include "regions/mistakes.h"
 #include "regions/run.h"
 
@@ -16,7 +17,7 @@ static struct recorder *recorders;
 static struct run run;
 
 /* Switched off, or the results are written: calls succeed and do nothing. */
-static atomic_bool is_over;
+static atomic_int is_over;
 
 /* In a forked child: the regions that were open at the fork. They are the parent's to record. */
 static struct {
@@ -136,7 +137,7 @@ ALWAYS_INLINE struct recorder *active_recorder(void)
     return atomic_load_explicit(&is_over, memory_order_relaxed) ? NULL : this_recorder;
 }
 
-int regions_begin(const char *text, size_t length)
+__attribute__((noinline)) int regions_begin(const char *text, size_t length)
 {
     struct name name = {text, length};
     struct recorder *recorder = active_recorder();
@@ -146,10 +147,11 @@ int regions_begin(const char *text, size_t length)
 int regions_begin_string(const char *text)
 {
     struct recorder *recorder = active_recorder();
-    struct path *path = recorder ? recorder_expects(recorder) : NULL;
-    if (UNLIKELY(!path || strcmp(path->text, text) != 0))
-        return regions_begin(text, strlen(text));
-    return recorder_push(recorder, path);
+    struct path *path = recorder ? frames_expect(recorder) : NULL;
+    struct region_entry *entry =
+        path && !strcmp(path->text, text) ? frames_entry_for(recorder, path) : NULL;
+    return UNLIKELY(!entry) ? regions_begin(text, strlen(text))
+                            : frames_push(recorder, path, entry);
 }
 
 ALWAYS_INLINE bool has_innermost(const struct recorder *recorder)
@@ -197,7 +199,7 @@ int regions_read(const char *text, size_t length)
     return recorder_read(recorder, recorder_top(recorder));
 }
 
-int regions_end(const char *text, size_t length)
+__attribute__((noinline)) int regions_end(const char *text, size_t length)
 {
     struct name name = {text, length};
     struct recorder *recorder = active_recorder();
@@ -210,7 +212,7 @@ int regions_end_string(const char *text)
     struct recorder *recorder = active_recorder();
     if (UNLIKELY(!has_innermost(recorder) || strcmp(recorder_top(recorder)->path->text, text) != 0))
         return regions_end(text, strlen(text));
-    return recorder_pop(recorder);
+    return frames_pop(recorder);
 }
 
 /* Other sets can run beside open regions, so those go on. */

@@ -53,7 +53,8 @@ static inline bool registers_stop(const struct registers *registers)
 __attribute__((always_inline)) static inline bool register_read(live_page *page, bool opens_region,
                                                                 uint64_t *count)
 {
-    uint32_t lock, width = 0;
+    uint32_t lock;
+    uint16_t width = 0;
     uint64_t value, offset = 0;
     do {
         lock = page->lock;
@@ -71,8 +72,7 @@ __attribute__((always_inline)) static inline bool register_read(live_page *page,
         }
     } while (__builtin_expect(page->lock != lock, 0));
     /* The kernel starts a register below zero, and `offset` expects it sign-extended. */
-    unsigned spare_bits = -width & 63;
-    *count = offset + (uint64_t)((int64_t)(value << spare_bits) >> spare_bits);
+    *count = offset + counter_register_extend(value, width);
     return true;
 }
 

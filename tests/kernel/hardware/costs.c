@@ -72,10 +72,10 @@ START_TEST(named_regions_are_cheap)
     setenv("PAPI_OUTPUT_DIRECTORY", "/tmp", 1);
     setenv("PAPILLON_SINGLE_CALLS", "0", 1);
     init_with_hardware();
-    report("begin + end", COST_OF((PAPI_hl_region_begin("r"), PAPI_hl_region_end("r"))), 480);
+    report("begin + end", COST_OF((PAPI_hl_region_begin("r"), PAPI_hl_region_end("r"))), 400);
     OK(PAPI_hl_region_begin("outer"));
     report("nested begin + end", COST_OF((PAPI_hl_region_begin("r"), PAPI_hl_region_end("r"))),
-           480);
+           400);
     OK(PAPI_hl_region_end("outer"));
 }
 

@@ -39,6 +39,16 @@ static inline uint64_t counter_register_read(uint32_t slot)
     return value;
 }
 
+/* Only the low six bits of a shift's distance matter, which compilers do not make use of. */
+static inline uint64_t counter_register_extend(uint64_t value, uint16_t width)
+{
+    uint64_t spare_bits;
+    __asm__("neg %w1, %w2; lsl %0, %0, %1; asr %0, %0, %1"
+            : "+r"(value), "=&r"(spare_bits)
+            : "r"(width));
+    return value;
+}
+
 static inline uint64_t scheduler_ticks(void)
 {
     uint64_t ticks;

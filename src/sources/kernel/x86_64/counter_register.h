@@ -28,6 +28,12 @@ static inline uint64_t counter_register_read(uint32_t slot)
     return high << 32 | low;
 }
 
+static inline uint64_t counter_register_extend(uint64_t value, uint16_t width)
+{
+    unsigned spare_bits = -(unsigned)width & 63;
+    return (uint64_t)((int64_t)(value << spare_bits) >> spare_bits);
+}
+
 static inline uint64_t scheduler_ticks(void)
 {
     uint64_t low, high;
