@@ -188,6 +188,14 @@ static void real_cyc(void)
     values[0] = PAPI_get_real_cyc();
 }
 
+/* Papillon changes its way for a thread that has asked this often. */
+static void after_many_clock_calls(void)
+{
+    init();
+    for (int i = 0; i < 20000; i++)
+        values[0] = PAPI_get_virt_usec();
+}
+
 static void virt_usec(void)
 {
     work();
@@ -212,6 +220,6 @@ const struct call papi_calls[] = {
     {"rate", init, flops_rate, false},
     {"real_usec", init, real_usec, false},
     {"real_cyc", init, real_cyc, false},
-    {"virt_usec", init, virt_usec, false},
+    {"virt_usec", after_many_clock_calls, virt_usec, false},
     {0},
 };

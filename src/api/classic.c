@@ -5,6 +5,13 @@
 #include "core/rates.h"
 #include "sources/engine/engine.h"
 
+#define RETURN_COUNTING(call)                                                                      \
+    do {                                                                                           \
+        int status = (call);                                                                       \
+        ENTER_ENGINE_ON_RETURN();                                                                  \
+        return status;                                                                             \
+    } while (0)
+
 int PAPI_num_counters(void)
 {
     return classic_capacity();
@@ -12,9 +19,7 @@ int PAPI_num_counters(void)
 
 int PAPI_start_counters(int *events, int count)
 {
-    int status = classic_start(events, count);
-    ENTER_ENGINE_ON_RETURN();
-    return status;
+    RETURN_COUNTING(classic_start(events, count));
 }
 
 int PAPI_read_counters(long long *values, int count)
@@ -34,48 +39,37 @@ int PAPI_stop_counters(long long *values, int count)
 
 int PAPI_flops(float *real_time, float *cpu_time, long long *operations, float *mflops)
 {
-    int status = rates_measure(RATE_FLOPS, 0, real_time, cpu_time, operations, mflops);
-    ENTER_ENGINE_ON_RETURN();
-    return status;
+    RETURN_COUNTING(rates_measure(RATE_FLOPS, 0, real_time, cpu_time, operations, mflops));
 }
 
 int PAPI_flips(float *real_time, float *cpu_time, long long *instructions, float *mflips)
 {
-    int status = rates_measure(RATE_FLIPS, 0, real_time, cpu_time, instructions, mflips);
-    ENTER_ENGINE_ON_RETURN();
-    return status;
+    RETURN_COUNTING(rates_measure(RATE_FLIPS, 0, real_time, cpu_time, instructions, mflips));
 }
 
 int PAPI_flops_rate(int event, float *real_time, float *cpu_time, long long *operations,
                     float *mflops)
 {
-    int status = rates_measure(RATE_FLOPS_RATE, event, real_time, cpu_time, operations, mflops);
-    ENTER_ENGINE_ON_RETURN();
-    return status;
+    RETURN_COUNTING(rates_measure(RATE_FLOPS_RATE, event, real_time, cpu_time, operations, mflops));
 }
 
 int PAPI_flips_rate(int event, float *real_time, float *cpu_time, long long *instructions,
                     float *mflips)
 {
-    int status = rates_measure(RATE_FLIPS_RATE, event, real_time, cpu_time, instructions, mflips);
-    ENTER_ENGINE_ON_RETURN();
-    return status;
+    RETURN_COUNTING(
+        rates_measure(RATE_FLIPS_RATE, event, real_time, cpu_time, instructions, mflips));
 }
 
 int PAPI_ipc(float *real_time, float *cpu_time, long long *instructions, float *ipc)
 {
-    int status = rates_measure(RATE_IPC, 0, real_time, cpu_time, instructions, ipc);
-    ENTER_ENGINE_ON_RETURN();
-    return status;
+    RETURN_COUNTING(rates_measure(RATE_IPC, 0, real_time, cpu_time, instructions, ipc));
 }
 
 int PAPI_epc(int event, float *real_time, float *cpu_time, long long *reference_cycles,
              long long *core_cycles, long long *count, float *epc)
 {
-    int status =
-        rates_per_cycle(event, real_time, cpu_time, reference_cycles, core_cycles, count, epc);
-    ENTER_ENGINE_ON_RETURN();
-    return status;
+    RETURN_COUNTING(
+        rates_per_cycle(event, real_time, cpu_time, reference_cycles, core_cycles, count, epc));
 }
 
 int PAPI_rate_stop(void)

@@ -3,6 +3,7 @@
 
 #include "host/clock.h"
 #include "host/processor.h"
+#include "sources/kernel/cpu_clock.h"
 
 long long PAPI_get_real_cyc(void)
 {
@@ -21,15 +22,15 @@ long long PAPI_get_real_usec(void)
 
 long long PAPI_get_virt_cyc(void)
 {
-    return (long long)clock_ns_to_cycles(clock_thread_cpu_ns());
+    return (long long)clock_ns_to_cycles(cpu_clock_ns());
 }
 
 long long PAPI_get_virt_nsec(void)
 {
-    return (long long)clock_thread_cpu_ns();
+    return (long long)cpu_clock_ns();
 }
 
 long long PAPI_get_virt_usec(void)
 {
-    return (long long)(clock_thread_cpu_ns() / 1000);
+    return (long long)(cpu_clock_ns() / 1000);
 }

@@ -19,6 +19,8 @@ void eventset_change_owner(struct eventset *set, struct thread *owner)
     set->state &= PHASE_BITS;
     if (set->owner == owner)
         return;
+    if (set->owner && set->owner->latest_spare == set)
+        set->owner->latest_spare = NULL;
     if (set->owner)
         LIST_REMOVE(set, owned);
     set->owner = owner;
@@ -31,7 +33,7 @@ struct eventset *eventset_new(void)
     LOCK_LIBRARY();
     if (thread_register())
         return NULL;
-    struct eventset *set = aligned_alloc(CACHE_LINE_BYTES, sizeof *set);
+    struct eventset *set = lines_new(sizeof *set);
     if (!set) {
         fail_memory();
         return NULL;

@@ -11,9 +11,10 @@
 
 #include "core/component.h"
 #include "core/event.h"
+#include "host/lines.h"
 #include "sources/kernel/registers.h"
 
-enum { SET_MAX_EVENTS = GROUP_MAX_COUNTERS, CACHE_LINE_BYTES = 64 };
+enum { SET_MAX_EVENTS = GROUP_MAX_COUNTERS };
 
 /* Up to this many events, each a counter of its own in one group without times, make a plain set.
  */

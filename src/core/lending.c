@@ -107,7 +107,16 @@ static int check_request(const char *const *names, int count, const papillon_sco
     return library_init_if_needed();
 }
 
-int lending_borrow(const char *const *names, int count, papillon_scope *scope)
+static int lend(struct eventset *set, papillon_scope *scope)
+{
+    bool is_thread = set->component == CPU_COMPONENT && set->scope.granularity == PAPI_GRN_THR;
+    *scope = is_thread ? PAPILLON_SCOPE_THREAD : PAPILLON_SCOPE_PROCESS;
+    set->loan = LOAN_OUT;
+    atomic_store_explicit(&this_thread->latest_spare, NULL, memory_order_relaxed);
+    return set->handle;
+}
+
+static int borrow_any(const char *const *names, int count, papillon_scope *scope)
 {
     LOCK_LIBRARY();
     int codes[SET_MAX_EVENTS], status = check_request(names, count, scope);
@@ -118,16 +127,40 @@ int lending_borrow(const char *const *names, int count, papillon_scope *scope)
     struct eventset *set = find_spare(codes, (size_t)count, *scope);
     if (!set && !(set = make(codes, (size_t)count, *scope)))
         return error_code();
-    bool is_thread = set->component == CPU_COMPONENT && set->scope.granularity == PAPI_GRN_THR;
-    *scope = is_thread ? PAPILLON_SCOPE_THREAD : PAPILLON_SCOPE_PROCESS;
-    set->loan = LOAN_OUT;
-    return set->handle;
+    this_thread->lent_again = NULL;
+    return lend(set, scope);
+}
+
+static bool has_names(const struct eventset *set, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count && count == set->member_count; i++)
+        if (!names[i] || strcmp(names[i], set->members[i].event->name) != 0)
+            return false;
+    return count == set->member_count;
+}
+
+/* A thread that repeats a measurement takes no lock, here or when it returns the set. */
+int lending_borrow(const char *const *names, int count, papillon_scope *scope)
+{
+    struct eventset *set = this_thread ? this_thread->latest_spare : NULL;
+    if (!set || !names || !scope || !is_spare(set) || set->lent_scope != *scope ||
+        !has_names(set, names, (size_t)count))
+        return borrow_any(names, count, scope);
+    this_thread->lent_again = set;
+    return lend(set, scope);
+}
+
+static void make_spare(struct eventset *set)
+{
+    set->loan = LOAN_SPARE;
+    this_thread->lent_again = NULL;
+    atomic_store_explicit(&this_thread->latest_spare, set, memory_order_relaxed);
 }
 
 /* The thread's list has the latest spare first, so the one that goes is the longest unused. */
 static void keep(struct eventset *set)
 {
-    set->loan = LOAN_SPARE;
+    make_spare(set);
     LIST_REMOVE(set, owned);
     LIST_INSERT_HEAD(&this_thread->sets, set, owned);
     for (int spares = 0; set; set = LIST_NEXT(set, owned)) {
@@ -145,6 +178,10 @@ int lending_take_back(struct eventset *set)
                     set->handle);
     if (phase_of(set) != PHASE_STOPPED)
         counting_stop(set, NULL); /* nobody wants the values, so none can be lost */
+    if (this_thread && set == this_thread->lent_again && set->owner == this_thread) {
+        make_spare(set);
+        return PAPI_OK;
+    }
     LOCK_LIBRARY();
     if (this_thread && set->owner == this_thread)
         keep(set);

@@ -11,18 +11,14 @@
 #include "core/overflow.h"
 #include "host/error.h"
 
-/* In whole cache lines, so that counting writes none that another thread's set shares. */
 static bool grow(void *array_address, size_t old_count, size_t new_count, size_t size)
 {
-    void *old, *new = aligned_alloc(CACHE_LINE_BYTES, new_count * size);
-    if (!new)
-        return false;
-    memcpy(&old, array_address, sizeof old);
-    if (old)
-        memcpy(new, old, old_count * size);
-    memcpy(array_address, &new, sizeof new);
-    free(old);
-    return true;
+    void *array;
+    memcpy(&array, array_address, sizeof array);
+    array = lines_grow(array, old_count * size, new_count * size);
+    if (array)
+        memcpy(array_address, &array, sizeof array);
+    return array;
 }
 
 /* One capacity serves for the members and the counters. */

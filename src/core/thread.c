@@ -68,7 +68,7 @@ int threads_prepare(void)
 
 static struct thread *thread_new(void)
 {
-    struct thread *thread = calloc(1, sizeof *thread);
+    struct thread *thread = lines_new(sizeof *thread);
     if (!thread || pthread_setspecific(exit_key, thread)) {
         free(thread);
         fail_memory();

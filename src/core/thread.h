@@ -13,8 +13,10 @@
 enum { THREAD_MAX_TRAPPING = 32 };
 
 struct thread {
-    LIST_HEAD(, eventset) sets; /* those that it owns */
-    struct eventset *classic;   /* behind PAPI_start_counters */
+    LIST_HEAD(, eventset) sets;            /* those that it owns */
+    struct eventset *classic;              /* behind PAPI_start_counters */
+    struct eventset *_Atomic latest_spare; /* see core/lending.c */
+    const struct eventset *lent_again;     /* only compared, as it may be gone */
     struct rate rate;
     struct eventset *_Atomic trapping[THREAD_MAX_TRAPPING]; /* running, with overflow armed */
     void (*before_exit)(void); /* called while its sets still run; may be NULL */

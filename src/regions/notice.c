@@ -1,5 +1,6 @@
 #include "regions/notice.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -8,6 +9,12 @@
 #include "host/error.h"
 
 enum { MOST_NOTICES = 50 };
+
+static bool is_question(const char *message)
+{
+    const char *mark = strrchr(message, '?');
+    return mark && !mark[1];
+}
 
 int notice(int status)
 {
@@ -21,7 +28,7 @@ int notice(int status)
             return status;
     if (count < MOST_NOTICES) {
         printed[count++] = hash;
-        fprintf(stderr, "papillon: %s.%s\n", message,
+        fprintf(stderr, "papillon: %s%s%s\n", message, is_question(message) ? "" : ".",
                 count == MOST_NOTICES ? " Further messages are not shown." : "");
     }
     return status;

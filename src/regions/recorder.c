@@ -28,8 +28,7 @@ static struct path *path_new(struct recorder *recorder, struct path *parent, str
 struct recorder *recorder_new(struct journal *journal, uint32_t thread, uint32_t single_calls,
                               bool multiplex)
 {
-    size_t lines = (sizeof(struct recorder) + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES;
-    struct recorder *recorder = aligned_alloc(CACHE_LINE_BYTES, lines * CACHE_LINE_BYTES);
+    struct recorder *recorder = lines_new(sizeof *recorder);
     if (recorder) {
         *recorder = (struct recorder){.row_length = 1 + journal->header->column_count,
                                       .calls_left = single_calls,
@@ -84,11 +83,9 @@ static int deepen(struct recorder *recorder)
 {
     size_t used = (size_t)(recorder->top - recorder->bottom), frame_bytes = recorder->frame_bytes;
     size_t depth = used ? 2 * used / frame_bytes : FIRST_DEPTH;
-    char *frames = realloc(recorder->bottom, (depth + 1) * frame_bytes);
+    char *frames = lines_grow(recorder->bottom, used + frame_bytes, (depth + 1) * frame_bytes);
     if (!frames)
         return fail_memory();
-    explicit_bzero(frames + used + frame_bytes,
-                   depth * frame_bytes - used); /* makes pages present */
     *(struct frame *)frames = (struct frame){.path = recorder->root, .entry = &no_region};
     recorder->bottom = frames;
     recorder->top = frames + used;

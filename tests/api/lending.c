@@ -40,6 +40,24 @@ START_TEST(a_returned_set_is_stopped_and_lent_again)
     ck_assert_int_eq(borrow_clock(), second);
 }
 
+START_TEST(a_repeated_loan_is_of_what_was_asked_for)
+{
+    int clock = borrow_clock();
+    for (int i = 0; i < 3; i++) {
+        EXPECT_OK(papillon_return_set(clock));
+        ck_assert_int_eq(borrow_clock(), clock);
+    }
+    int second = borrow_clock();
+    ck_assert_int_ne(second, clock);
+    EXPECT_OK(papillon_return_set(clock));
+    ck_assert_int_ne(borrow("perf::CPU-CLOCK", PAPILLON_SCOPE_AUTO, PAPILLON_SCOPE_THREAD), clock);
+
+    EXPECT_OK(papillon_return_set(second));
+    EXPECT_OK(PAPI_cleanup_eventset(second));
+    EXPECT_OK(PAPI_destroy_eventset(&second));
+    ck_assert_int_eq(borrow_clock(), clock);
+}
+
 START_TEST(floating_point_covers_the_process)
 {
     initialise();
@@ -115,6 +133,7 @@ START_TEST(spares_survive_a_fork_and_a_shutdown)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_returned_set_is_stopped_and_lent_again);
+    tcase_add_test(tests, a_repeated_loan_is_of_what_was_asked_for);
     tcase_add_test(tests, floating_point_covers_the_process);
     tcase_add_test(tests, a_refusal_leaves_nothing_behind);
     tcase_add_test(tests, spares_are_few_and_go_with_their_thread);

@@ -7,6 +7,8 @@
 #include <sched.h>
 #include <signal.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -122,6 +124,89 @@ START_TEST(faults_are_still_seen_after_a_burst_of_any_size)
         stop_one(set);
         OK(PAPI_cleanup_eventset(set));
     }
+}
+
+/* The other set has to ask the kernel after each fault. */
+START_TEST(faults_counted_without_the_kernel_are_the_kernels)
+{
+    enter(_i);
+    int quick = started_and_much_read("perf::PAGE-FAULTS");
+    int witness = started_and_much_read("perf::PAGE-FAULTS perf::MINOR-FAULTS");
+    long long gap = 0, compared = 0;
+    for (size_t i = 0; i < 3000; i++) {
+        touch_pages(i % 500 == 499 ? 300 : i % 3 == 0);
+        long long before = read_one(witness), count = read_one(quick);
+        if (before != read_one(witness))
+            continue;
+        gap = compared++ ? gap : count - before;
+        BETWEEN(count - before, gap, gap);
+    }
+    BETWEEN(compared, 2000, 3000);
+}
+
+static int perf_mappings(void)
+{
+    char line[512];
+    int count = 0;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    ck_assert_ptr_nonnull(maps);
+    while (fgets(line, sizeof line, maps))
+        count += strstr(line, "[perf_event]") != NULL;
+    fclose(maps);
+    return count;
+}
+
+START_TEST(sets_that_come_and_go_leave_one_page_until_shutdown)
+{
+    enter(_i);
+    for (int i = 0; i < 10; i++) {
+        int set = set_of("perf::PAGE-FAULTS");
+        OK(PAPI_start(set));
+        touch_pages(5);
+        FAULTS(stop_one(set), 5);
+        OK(PAPI_cleanup_eventset(set));
+        OK(PAPI_destroy_eventset(&set));
+    }
+    ck_assert_int_eq(perf_mappings(), perf_events_are_allowed());
+    PAPI_shutdown();
+    ck_assert_int_eq(perf_mappings(), 0);
+}
+
+static void *compare_virtual_clock(void *mappings)
+{
+    enum { SLACK_NS = 60000 };
+    long long latest = 0;
+    errno = EDOM;
+    for (int i = 0; i < 15000; i++) {
+        if (i % 200 == 0)
+            usleep(1);
+        long long before = ns_on(CLOCK_THREAD_CPUTIME_ID), now = PAPI_get_virt_nsec();
+        if (now < latest || now < before - SLACK_NS || errno != EDOM ||
+            now > ns_on(CLOCK_THREAD_CPUTIME_ID) + SLACK_NS)
+            return NULL;
+        latest = now;
+    }
+    *(int *)mappings = perf_mappings();
+    return mappings;
+}
+
+START_TEST(a_much_read_virtual_clock_is_the_threads_own)
+{
+    int mappings = 0, status = 0;
+    void *agreed = NULL;
+    pthread_t thread;
+    enter(_i);
+    OK(pthread_create(&thread, NULL, compare_virtual_clock, &mappings));
+    OK(pthread_join(thread, &agreed));
+    ck_assert_ptr_nonnull(agreed);
+    ck_assert_int_eq(mappings, perf_events_are_allowed());
+    ck_assert_int_eq(perf_mappings(), 0);
+
+    ck_assert_ptr_nonnull(compare_virtual_clock(&mappings));
+    if (fork() == 0)
+        _exit(!compare_virtual_clock(&mappings));
+    wait(&status);
+    ck_assert_int_eq(status, 0);
 }
 
 START_TEST(context_switches_are_the_real_ones)
@@ -455,6 +540,9 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_page_fault_is_seen_by_the_next_read, 0, MODE_COUNT);
     tcase_add_test(tests, faults_are_still_seen_after_a_burst_of_any_size);
+    tcase_add_loop_test(tests, faults_counted_without_the_kernel_are_the_kernels, 0, FORBIDDEN);
+    tcase_add_loop_test(tests, sets_that_come_and_go_leave_one_page_until_shutdown, 0, MODE_COUNT);
+    tcase_add_loop_test(tests, a_much_read_virtual_clock_is_the_threads_own, 0, MODE_COUNT);
     tcase_add_loop_test(tests, context_switches_are_the_real_ones, 0, MODE_COUNT);
     tcase_add_loop_test(tests, clocks_count_work_and_not_sleep, 0, MODE_COUNT);
     tcase_add_loop_test(tests, quick_reads_of_a_clock_keep_pace_with_it, 0, MODE_COUNT);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/error.h"
+#include "host/lines.h"
 #include "sources/kernel/alarms.h"
 #include "sources/kernel/caller.h"
 #include "sources/kernel/calls.h"
@@ -211,7 +212,7 @@ int hardware_open(const struct counter_spec *counters, size_t count, const struc
                   struct group **opened)
 {
     struct hardware_group *group =
-        calloc(1, sizeof *group + count * (sizeof *counters + sizeof *group->thresholds));
+        lines_new(sizeof *group + count * (sizeof *counters + sizeof *group->thresholds));
     if (!group)
         return refusal_no_memory();
     memcpy(group->counters, counters, count * sizeof *counters);

@@ -4,8 +4,6 @@
 
 #include "sources/kernel/calls.h"
 
-enum { MOST_SAMPLES = 200 };
-
 void lull_open(struct lull *lull, int fault_domain)
 {
     lull->sees_faults = fault_domain != 0;
@@ -22,14 +20,10 @@ void lull_open(struct lull *lull, int fault_domain)
     if (descriptor < 0)
         return;
     lull->page = kernel_map(descriptor, lull->sees_faults);
-    if (lull->sees_faults && kernel_control(descriptor, PERF_EVENT_IOC_REFRESH, MOST_SAMPLES) < 0)
+    if (lull->sees_faults &&
+        kernel_control(descriptor, PERF_EVENT_IOC_REFRESH, LULL_MOST_FAULTS) < 0)
         lull_close(lull);
     kernel_close(descriptor);
-}
-
-bool lull_is_spent(const struct lull *lull)
-{
-    return lull->page->data_head >= MOST_SAMPLES * sizeof(struct perf_event_header);
 }
 
 void lull_close(struct lull *lull)

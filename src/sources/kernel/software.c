@@ -1,6 +1,7 @@
 #include "events/cpus/generic.h"
 #include "host/error.h"
 #include "sources/kernel/accounts.h"
+#include "sources/kernel/anchors.h"
 #include "sources/kernel/kernel.h"
 #include "sources/kernel/listing.h"
 #include "sources/kernel/software_group.h"
@@ -82,4 +83,5 @@ const struct source software_source = {
     .close = software_close,
     .arm = software_arm,
     .overflows = software_overflows,
+    .shutdown = anchors_release,
 };

@@ -9,9 +9,11 @@
 
 #include "host/clock.h"
 #include "host/error.h"
+#include "host/lines.h"
 #include "host/own_cost.h"
 #include "sources/kernel/accounts.h"
 #include "sources/kernel/alarms.h"
+#include "sources/kernel/anchors.h"
 #include "sources/kernel/caller.h"
 #include "sources/kernel/calls.h"
 #include "sources/kernel/kernel.h"
@@ -21,12 +23,12 @@
 
 enum {
     READS_BEFORE_LULL = 32, /* which cost about as much as opening and closing one */
-    READS_BETWEEN_LULLS = 256,
+    RECALLS_THAT_PAY = LULL_MOST_FAULTS * 3 / 4,
+    BACKOFF_STEP = 3,
+    MOST_BACKOFF = 9,
     LONGEST_LULL_NS = 1000000, /* the wall clock and the scheduler's drift apart */
     ACCOUNTED = -1,
 };
-
-#define NO_MARK UINT64_MAX
 
 struct tally {
     uint64_t event;
@@ -44,9 +46,13 @@ struct software_group {
 
     struct lull lull;
     unsigned reads_until_lull; /* 0 for never */
+    unsigned lull_backoff;
     int fault_domain;
+    bool tells_faults_apart; /* by kind or mode, which the lull cannot */
     volatile bool in_snapshot;
-    uint64_t recent_mark, recent_ns;
+    uint32_t recent_switches;
+    uint64_t recent_faults, recent_ns, recalls;
+    uint64_t faults_to_ask_at;           /* 0 if there is no recent reading */
     _Atomic uint64_t own_ns, own_faults; /* as the owner last saw them */
 
     struct accounts accounts;
@@ -102,32 +108,47 @@ static int ask_kernel(const struct software_group *group, struct reading *readin
     return PAPI_OK;
 }
 
-static bool recall(const struct software_group *group, struct reading *readings)
+static bool recall(struct software_group *group, struct reading *readings)
 {
     uint64_t elapsed = group->has_clock ? clock_real_ns() - group->recent_ns : 0;
-    if (elapsed > LONGEST_LULL_NS || lull_mark(&group->lull) != group->recent_mark)
+    uint64_t faults = lull_faults(&group->lull);
+    if (elapsed > LONGEST_LULL_NS || faults >= group->faults_to_ask_at ||
+        lull_switches(&group->lull) != group->recent_switches)
         return false;
     for (size_t i = 0; i < group->count; i++) {
         const struct tally *tally = &group->tallies[i];
-        readings[i].count = tally->recent + (software_is_clock(tally->event) ? elapsed : 0);
+        readings[i].count = tally->recent + (software_is_clock(tally->event) ? elapsed : 0) +
+                            (is_fault(tally->event) ? faults - group->recent_faults : 0);
     }
+    group->recalls++;
     return true;
 }
 
+/* A lull that cost more than it saved is tried ever more rarely. */
+static void end_lull(struct software_group *group)
+{
+    lull_close(&group->lull);
+    if (group->recalls >= RECALLS_THAT_PAY)
+        group->lull_backoff = 0;
+    else if (group->lull_backoff < MOST_BACKOFF)
+        group->lull_backoff += BACKOFF_STEP;
+    group->reads_until_lull = (unsigned)READS_BEFORE_LULL << group->lull_backoff;
+    group->recalls = 0;
+}
+
+/* A fault during the reading may be in it or not, so such a reading is not built on. */
 static int ask_and_remember(struct software_group *group, struct reading *readings)
 {
-    uint64_t mark = lull_mark(&group->lull);
-    if (lull_is_spent(&group->lull)) {
-        lull_close(&group->lull);
-        group->reads_until_lull = READS_BETWEEN_LULLS;
-        mark = NO_MARK;
-    }
-    group->recent_mark = NO_MARK;
+    uint64_t faults = group->recent_faults = lull_faults(&group->lull);
+    group->recent_switches = lull_switches(&group->lull);
+    group->faults_to_ask_at = 0;
     int status = ask_kernel(group, readings);
-    if (status != PAPI_OK)
+    if (faults >= LULL_MOST_FAULTS)
+        end_lull(group);
+    if (status != PAPI_OK || !group->lull.page || faults != lull_faults(&group->lull))
         return status;
     group->recent_ns = clock_real_ns();
-    group->recent_mark = mark;
+    group->faults_to_ask_at = group->tells_faults_apart ? faults + 1 : LULL_MOST_FAULTS;
     for (size_t i = 0; i < group->count; i++)
         group->tallies[i].recent = readings[i].count;
     return PAPI_OK;
@@ -280,6 +301,18 @@ static int open_counters(struct software_group *group, const struct counter_spec
     return status;
 }
 
+static void note_fault(struct software_group *group, uint64_t event, int domain)
+{
+    group->fault_domain |= domain;
+    group->tells_faults_apart |= event != PERF_COUNT_SW_PAGE_FAULTS ||
+                                 (domain & (PAPI_DOM_USER | PAPI_DOM_KERNEL)) != PAPI_DOM_USER;
+}
+
+static bool is_patched_in(const struct tally *tally)
+{
+    return tally->slot != ACCOUNTED && !software_is_clock(tally->event);
+}
+
 static void note_needs(struct software_group *group, const struct counter_spec *counters)
 {
     const struct scope *scope = &group->request.scope;
@@ -289,22 +322,23 @@ static void note_needs(struct software_group *group, const struct counter_spec *
         group->has_clock |= software_is_clock(event);
         group->watches_own_faults |= is_minor_fault(event) && !scope->attached;
         if (is_fault(event))
-            group->fault_domain |= domain_of(&counters[i], scope);
+            note_fault(group, event, domain_of(&counters[i], scope));
+        if (is_patched_in(&group->tallies[i]))
+            anchors_note_open(event);
         lull_sees_all &=
             counters[i].cpu < 0 &&
             (is_fault(event) ? group->tallies[i].slot != ACCOUNTED
                              : software_is_clock(event) || software_is_scheduling(event));
     }
     group->reads_until_lull = lull_sees_all ? READS_BEFORE_LULL : 0;
-    group->recent_mark = NO_MARK;
     own_cost_fault_watchers += group->watches_own_faults;
 }
 
 int software_open(const struct counter_spec *counters, size_t count, const struct scope *scope,
                   struct group **opened)
 {
-    struct software_group *group = calloc(
-        1, sizeof *group + count * (sizeof(struct tally) + sizeof *counters + sizeof(uint64_t)));
+    struct software_group *group = lines_new(
+        sizeof *group + count * (sizeof(struct tally) + sizeof *counters + sizeof(uint64_t)));
     if (!group)
         return refusal_no_memory();
     group->base = (struct group){.source = &software_source, .snapshot = snapshot};
@@ -329,8 +363,12 @@ int software_open(const struct counter_spec *counters, size_t count, const struc
 void software_close(struct group *base)
 {
     struct software_group *group = (struct software_group *)base;
-    if (group->lull.page && group->process == getpid())
+    bool is_own = group->process == getpid();
+    if (is_own)
         lull_close(&group->lull);
+    for (size_t i = 0; is_own && i < group->count; i++)
+        if (is_patched_in(&group->tallies[i]))
+            anchors_note_close(group->tallies[i].event);
     teams_close(&group->teams);
     own_cost_fault_watchers -= group->watches_own_faults;
     free(group);
@@ -347,7 +385,7 @@ static int reopen_teams(struct software_group *group, int signal)
     teams_close(status == PAPI_OK ? &old : &group->teams);
     if (status != PAPI_OK)
         group->teams = old;
-    group->recent_mark = NO_MARK;
+    group->faults_to_ask_at = 0;
     return status;
 }
 

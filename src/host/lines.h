@@ -1,0 +1,29 @@
+/* Memory that one thread writes while counting shares no cache line with another's. */
+#ifndef PAPILLON_HOST_LINES_H
+#define PAPILLON_HOST_LINES_H
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE_BYTES = 64 };
+
+/* Zeroed whole lines, whose pages are present, for free(). NULL on failure. */
+static inline void *lines_new(size_t bytes)
+{
+    bytes = (bytes + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
+    void *lines = aligned_alloc(CACHE_LINE_BYTES, bytes);
+    return lines ? memset(lines, 0, bytes) : NULL;
+}
+
+/* As realloc(), keeping only the first `kept` bytes. */
+static inline void *lines_grow(void *old, size_t kept, size_t bytes)
+{
+    void *lines = lines_new(bytes);
+    if (lines && old) {
+        memcpy(lines, old, kept);
+        free(old);
+    }
+    return lines;
+}
+
+#endif
