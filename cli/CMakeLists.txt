@@ -3,7 +3,7 @@
 # would bring a second engine along.
 add_executable(papillon command.c main.c recover.c doctor.c geometry.c list.c metrics.c output.c
   roofs.c table.c stat/child.c stat/on_engine.c stat/on_kernel.c stat/print.c stat/program.c
-  stat/measure.c stat/series.c stat/stat.c
+  stat/escapes.c stat/measure.c stat/rings.c stat/series.c stat/stat.c
   utilities/avail.c utilities/command_line.c utilities/component_avail.c utilities/cost.c
   utilities/decode.c utilities/event_chooser.c utilities/events.c utilities/layout.c
   utilities/library.c utilities/machine.c utilities/native_avail.c utilities/timing.c
@@ -29,8 +29,9 @@ find_library(DW_LIBRARY dw)
 find_library(ELF_LIBRARY elf)
 find_path(DW_INCLUDE_DIR elfutils/libdwfl.h)
 if(DW_LIBRARY AND ELF_LIBRARY AND DW_INCLUDE_DIR)
-  target_sources(papillon PRIVATE profile/costs.c profile/profile.c profile/sampler.c
-    profile/symbols.c $<$<BOOL:${PAPILLON_ENGINE}>:profile/exact.c>)
+  target_sources(papillon PRIVATE profile/callgrind.c profile/costs.c profile/profile.c
+    profile/sampler.c profile/stacks.c profile/symbols.c
+    $<$<BOOL:${PAPILLON_ENGINE}>:profile/exact.c>)
   target_compile_definitions(papillon PRIVATE PAPILLON_PROFILE)
   target_include_directories(papillon SYSTEM PRIVATE ${DW_INCLUDE_DIR})
   target_link_libraries(papillon PRIVATE ${DW_LIBRARY} ${ELF_LIBRARY})

@@ -55,6 +55,16 @@ void *allocated(void *memory)
     return memory;
 }
 
+char *formatted(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return allocated(length < 0 ? NULL : text);
+}
+
 void *grown(void *array, size_t count, size_t size)
 {
     return count & (count - 1) ? array

@@ -71,6 +71,9 @@ _Noreturn void die_of_usage(const char *format, ...) __attribute__((format(print
 /* Gives what an allocator gave, or dies if that is NULL. */
 void *allocated(void *memory) __attribute__((returns_nonnull));
 
+/* Allocated; dies without memory. */
+char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
 /* Room for one more, in an array whose capacity is the next power of two. */
 void *grown(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 

@@ -8,10 +8,17 @@
 #include "regions/results.h"
 #include "table.h"
 
-void places_add(struct places *places, struct place place)
+void places_add(struct places *places, struct place place, long long count)
 {
-    places->at = grown(places->at, places->count, sizeof place);
-    places->at[places->count++] = place;
+    places->at = grown(places->at, places->count, sizeof *places->at);
+    places->at[places->count++] = (struct counted_place){place, count};
+}
+
+const char *costs_name_of_rest(const struct costs *costs, long long rest)
+{
+    if (costs->is_sampled)
+        return rest > 0 ? "(in the kernel, or not sampled)" : NULL;
+    return rest ? "(no address)" : NULL;
 }
 
 static int compare_places(const void *left, const void *right)
@@ -45,20 +52,15 @@ static int compare_counts(const void *left, const void *right)
 static struct cost_list locate_all(const struct costs *costs, struct places *places)
 {
     struct cost_list list = {allocated(calloc(places->count + 1, sizeof *list.at)), places->count};
-    struct symbols *symbols = NULL;
     long long rest = costs->total;
     if (places->count)
         qsort(places->at, places->count, sizeof *places->at, compare_places);
     for (size_t i = 0; i < list.count; i++) {
-        const struct place *place = &places->at[i];
-        if (!i || strcmp(place->path, place[-1].path) != 0)
-            symbols = symbols_open(place->path);
-        list.at[i] = (struct cost){symbols_locate(symbols, place->offset), place->count};
-        rest -= place->count;
+        list.at[i] = (struct cost){*symbols_locate(places->at[i].place), places->at[i].count};
+        rest -= places->at[i].count;
     }
-    const char *name = costs->is_sampled ? "(in the kernel, or not sampled)" : "(no address)";
-    if (costs->is_sampled ? rest > 0 : rest != 0)
-        list.at[list.count++] = (struct cost){{"", name, "", 0}, rest};
+    if (costs_name_of_rest(costs, rest))
+        list.at[list.count++] = (struct cost){{"", costs_name_of_rest(costs, rest), "", 0, ""}, rest};
     return list;
 }
 
@@ -114,26 +116,6 @@ void costs_print(const struct costs *costs, size_t most_rows, FILE *stream)
         rows++;
     }
     table_print(&table, stream);
-}
-
-/* The format has no escapes, and "???" is its word for the unknown. */
-static void print_name(const char *key, const char *name, FILE *stream)
-{
-    fprintf(stream, "%s%.*s\n", key, *name ? (int)strcspn(name, "\r\n") : 3, *name ? name : "???");
-}
-
-void costs_print_callgrind(const struct costs *costs, const char *command, FILE *stream)
-{
-    fputs("# callgrind format\nversion: 1\ncreator: papillon\n", stream);
-    print_name("cmd: ", command, stream);
-    fprintf(stream, "positions: line\nevents: %s\nsummary: %lld\n", costs->event, costs->total);
-    for (const struct cost *cost = costs->lines.at; cost < costs->lines.at + costs->lines.count;
-         cost++) {
-        print_name("\nob=", cost->location.object, stream);
-        print_name("fl=", cost->location.file, stream);
-        print_name("fn=", cost->location.function, stream);
-        fprintf(stream, "%d %lld\n", cost->location.line, cost->count);
-    }
 }
 
 static void print_json_list(const struct costs *costs, const struct cost_list *list, FILE *stream)

@@ -7,14 +7,11 @@
 
 #include "profile/symbols.h"
 
-struct place {
-    const char *path; /* empty for code without a file */
-    uint64_t offset;
-    long long count;
-};
-
 struct places {
-    struct place *at;
+    struct counted_place {
+        struct place place;
+        long long count;
+    } * at;
     size_t count;
 };
 
@@ -31,20 +28,22 @@ struct cost_list {
 /* Both lists are sorted from the largest. What the places lack of the total has a row of its own.
  */
 struct costs {
-    const char *event;
+    const char *program, *event;
     long long total;
     bool is_sampled;
     size_t samples;
     struct cost_list lines, functions;
 };
 
-void places_add(struct places *places, struct place place);
+void places_add(struct places *places, struct place place, long long count);
+
+/* What stands for the part of the total that has no place, or NULL if that is not worth a row. */
+const char *costs_name_of_rest(const struct costs *costs, long long rest);
 
 /* Fills in the lists. */
 void costs_gather(struct costs *costs, struct places *places);
 
 void costs_print(const struct costs *costs, size_t most_rows, FILE *stream);
-void costs_print_callgrind(const struct costs *costs, const char *command, FILE *stream);
 /* Members of an object that has others before them. */
 void costs_print_json(const struct costs *costs, FILE *stream);
 

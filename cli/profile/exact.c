@@ -7,6 +7,7 @@
 #include "events/presets.h"
 #include "host/error.h"
 #include "metrics.h"
+#include "profile/stacks.h"
 #include "sources/engine/atlas.h"
 #include "sources/engine/events.h"
 
@@ -16,8 +17,9 @@ static struct sum exact_sum(const struct counted *event)
 {
     struct recipe recipe;
     int preset = preset_named(event->name);
-    if (event->quality != PAPILLON_EXACT)
-        die("%s is %s, so it has no addresses; profile an exact event, or perf::TASK-CLOCK",
+    if (event->quality != PAPILLON_EXACT && event->quality != PAPILLON_MODELLED)
+        die("%s is %s, so it has no addresses; profile an exact or modelled event, or "
+            "perf::TASK-CLOCK",
             event->name, quality_word(event->quality));
     if (preset ? events_find_preset(preset, &recipe) : events_find_native(event->name, &recipe))
         die("%s", error_message());
@@ -25,7 +27,7 @@ static struct sum exact_sum(const struct counted *event)
 }
 
 /* Linux lets a removed segment be attached for as long as someone has it. */
-void exact_start(const struct counted *event)
+void exact_start(const struct counted *event, bool with_stacks)
 {
     struct sum sum = exact_sum(event);
     char number[16];
@@ -34,17 +36,60 @@ void exact_start(const struct counted *event)
     if (!shared || shmctl(segment, IPC_RMID, NULL) || (intptr_t)shared == -1)
         die("cannot make a segment of shared memory for the profile (%m)");
     shared->event = sum;
+    shared->is_modelled = event->quality == PAPILLON_MODELLED;
+    shared->has_stacks = with_stacks;
     snprintf(number, sizeof number, "%d", segment);
     setenv(ATLAS_VARIABLE, number, true);
 }
 
+static struct place place_at(uint32_t number)
+{
+    uint64_t place = shared->places[number % ATLAS_NO_ROOM].key;
+    return (struct place){atlas_file_of(shared, place)->path, atlas_offset_of(place)};
+}
+
+/* `known` has the stack for each slot that has been asked for. */
+static struct stack *stack_at(uint32_t number, struct stack **known)
+{
+    if (number >= 1U << ATLAS_STACK_BITS)
+        return NULL;
+    if (!known[number]) {
+        uint32_t entry = atlas_second(shared->stacks[number].key);
+        known[number] = stacks_enter(
+            stack_at(atlas_first(shared->stacks[number].key), known),
+            entry == ATLAS_DEEPER ? "(deeper calls)" : symbols_locate(place_at(entry))->function);
+    }
+    return known[number];
+}
+
+static void take_stacks(void)
+{
+    struct stack **known = allocated(calloc(1U << ATLAS_STACK_BITS, sizeof(struct stack *)));
+    for (uint32_t i = 0; i < 1U << ATLAS_STACK_BITS; i++)
+        if (shared->stacks[i].count)
+            stacks_charge(stack_at(i, known), (long long)shared->stacks[i].count);
+    free(known);
+}
+
+static void take_calls(void)
+{
+    for (uint32_t i = 0; i < 1U << ATLAS_CALL_BITS; i++) {
+        uint64_t pair = shared->calls[i].key;
+        if (shared->calls[i].count)
+            stacks_add_call((struct call){symbols_locate(place_at(atlas_first(pair))),
+                                          symbols_locate(place_at(atlas_second(pair))),
+                                          (long long)shared->calls[i].count,
+                                          (long long)shared->inclusive[i]});
+    }
+}
+
 void exact_finish(struct places *places)
 {
-    for (size_t i = 0; i < (size_t)1 << ATLAS_SLOT_BITS; i++) {
-        uint64_t place = shared->slots[i].place, count = shared->slots[i].count;
-        if (count)
-            places_add(places, (struct place){
-                                   shared->files[(place >> ATLAS_OFFSET_BITS) % ATLAS_FILES].path,
-                                   place % ((uint64_t)1 << ATLAS_OFFSET_BITS), (long long)count});
+    for (uint32_t i = 0; i < 1U << ATLAS_SLOT_BITS; i++)
+        if (shared->places[i].count)
+            places_add(places, place_at(i), (long long)shared->places[i].count);
+    if (shared->has_stacks) {
+        take_stacks();
+        take_calls();
     }
 }

@@ -5,8 +5,9 @@
 #include "profile/costs.h"
 #include "stat/measure.h"
 
-/* For the programs that are run from now on. Dies unless the event is exact. */
-void exact_start(const struct counted *event);
+/* For the programs that are run from now on. Dies unless the event is exact or modelled. */
+void exact_start(const struct counted *event, bool with_stacks);
+/* Fills in the places, and the stacks (stacks.h) if they were asked for. */
 void exact_finish(struct places *places);
 
 #endif

@@ -3,13 +3,15 @@
 
 #include "command.h"
 #include "output.h"
+#include "profile/callgrind.h"
 #include "profile/exact.h"
 #include "profile/sampler.h"
+#include "profile/stacks.h"
 #include "stat/series.h"
 #include "utilities/layout.h"
 
 static struct {
-    const char *event, *json, *callgrind;
+    const char *event, *json, *callgrind, *folded;
     int rows;
 } request = {.rows = 20};
 
@@ -24,15 +26,17 @@ static void read_options(int argc, char **argv)
     static const struct option longs[] = {
         {"event", required_argument, NULL, 'e'}, {"rows", required_argument, NULL, 'n'},
         {"json", required_argument, NULL, 'J'},  {"callgrind", required_argument, NULL, 'C'},
-        {"aslr", no_argument, NULL, 'A'},        {0}};
+        {"aslr", no_argument, NULL, 'A'}, {"folded", required_argument, NULL, 'F'}, {0}};
     static struct names events;
     for (int option; (option = next_option(argc, argv, "+e:n:", longs)) != -1;) {
         if (option == 'e' && (names_add_list(&events, optarg) || events.count != 1))
             die_of_usage("a profile is of one event");
         if (option == 'n')
             request.rows = number_argument(option, 1, INT_MAX);
-        if (option == 'J' || option == 'C')
-            output_check(*(option == 'J' ? &request.json : &request.callgrind) = optarg);
+        if (option == 'J')
+            output_check(request.json = optarg);
+        if (option == 'C' || option == 'F')
+            output_check(*(option == 'F' ? &request.folded : &request.callgrind) = optarg);
         measurement.keeps_aslr |= option == 'A';
     }
     if (optind == argc)
@@ -41,7 +45,28 @@ static void read_options(int argc, char **argv)
                     : PAPILLON_ENGINE ? "PAPI_TOT_INS"
                                       : "perf::TASK-CLOCK";
     measurement.command = argv + optind;
+}
+
+static bool wants_stacks(void)
+{
+    return request.callgrind || request.folded;
+}
+
+static void discard_earlier_results(void)
+{
     output_discard(request.json, JSON_MARK);
+    output_discard(request.callgrind, CALLGRIND_MARK);
+    if (request.folded && stacks_are_in(request.folded))
+        output_discard(request.folded, "");
+}
+
+static void write_costs(const char *path, void print(const struct costs *, FILE *))
+{
+    if (!path)
+        return;
+    FILE *stream = output_open(path);
+    print(&costs, stream);
+    output_close(stream, path);
 }
 
 static void print_json_costs(FILE *stream)
@@ -52,23 +77,21 @@ static void print_json_costs(FILE *stream)
 static void print_results(void)
 {
     costs.event = measurement.events->name;
+    costs.program = measurement.path;
     costs.total = measurement.events->value;
     costs_gather(&costs, &places);
     series_record(&series);
     series.print_more_json = print_json_costs;
     series_write(&series, request.json, series_print_json);
-    if (request.callgrind) {
-        FILE *stream = output_open(request.callgrind);
-        costs_print_callgrind(&costs, measurement.path, stream);
-        output_close(stream, request.callgrind);
-    }
+    write_costs(request.callgrind, callgrind_print);
+    write_costs(request.folded, stacks_print_folded);
     series_print(&series, stderr);
     costs_print(&costs, (size_t)request.rows, stderr);
 }
 
 static void start_sampler(pid_t pid)
 {
-    sampler_start(&generic, pid);
+    sampler_start(&generic, pid, wants_stacks());
 }
 
 static bool run_sampled(void)
@@ -89,7 +112,7 @@ static bool run_sampled(void)
 static bool run_exactly(void)
 {
 #if PAPILLON_ENGINE
-    exact_start(measurement.events);
+    exact_start(measurement.events, wants_stacks());
     bool was_counted = measurement_run(&measurement);
     exact_finish(&places);
     return was_counted;
@@ -102,6 +125,8 @@ static int run(int argc, char **argv)
 {
     failure_status = EXIT_NOT_COUNTED;
     read_options(argc, argv);
+    discard_earlier_results();
+    symbols_tell_unnamed_apart = wants_stacks();
     bool is_generic = parse_generic(request.event, &generic);
     if (PAPILLON_ENGINE && !is_generic)
         setenv("PAPILLON_SOURCE", "engine", true);
@@ -115,13 +140,14 @@ static int run(int argc, char **argv)
 }
 
 const struct command profile_command = {
-    .summary = "Count a program by function and source line",
+    .summary = "Count a program by function, source line and call stack",
     .operands = "[--] COMMAND [ARGUMENT...]",
-    .options = "  -e, --event EVENT   an exact event (PAPI_TOT_INS by default), or one to sample,\n"
-               "                      such as perf::TASK-CLOCK or perf::CYCLES\n"
+    .options = "  -e, --event EVENT   an exact or modelled event (PAPI_TOT_INS by default), or one\n"
+               "                      to sample, such as perf::TASK-CLOCK or perf::CYCLES\n"
                "  -n, --rows N        show the N largest functions and lines; 20 by default\n"
                "  --aslr              keep addresses random\n"
                "  --json FILE         also write it as JSON, for `papillon diff`\n"
-               "  --callgrind FILE    also write it for KCachegrind and callgrind_annotate\n",
+               "  --callgrind FILE    also write it, with calls, for KCachegrind\n"
+               "  --folded FILE       also write its stacks, for flame graphs\n",
     .run = run,
 };

@@ -1,46 +1,18 @@
-/* An inherited event needs a ring for each CPU. A thread empties them while the program runs, and
- * afterwards their records are replayed in order of time, to know what was mapped where. */
+/* After the run the records are replayed in order of time, to know what was mapped where. */
 #include "profile/sampler.h"
 
-#include <errno.h>
-#include <linux/perf_event.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <uthash.h>
 
 #include "command.h"
-
-enum { RING_BYTES = 256 << 10, PAUSE_US = 20000 };
+#include "profile/stacks.h"
+#include "stat/rings.h"
 
 /* Fixed, since a period that the kernel tunes makes the samples' weights unreliable, and prime, so
  * as not to keep step with a loop. */
 enum { COMMON_PERIOD = 500009, MISS_PERIOD = 10007 };
-
-/* As perf_event_open(2) lays them out. All but a sample end with their time. */
-struct record {
-    struct perf_event_header header;
-    union {
-        struct {
-            uint64_t address;
-            uint32_t pid, tid;
-            uint64_t time, period;
-        } sample;
-        struct {
-            uint32_t pid, tid;
-            uint64_t start, bytes, offset;
-        } map; /* and then the path */
-        struct {
-            uint32_t pid, parent;
-        } fork;
-    };
-};
 
 struct process {
     uint32_t pid;
@@ -52,96 +24,41 @@ struct process {
 };
 
 static struct {
-    struct perf_event_mmap_page **rings;
+    bool with_stacks;
     struct record **records;
-    size_t ring_count, record_count;
+    size_t record_count;
     struct process *processes;
     struct mapped *mappings; /* room for one from each record */
-    pthread_t thread;
-    atomic_bool is_over;
 } sampler;
 
-static void copy_out(const struct perf_event_mmap_page *ring, uint64_t at, void *to, size_t bytes)
+static void keep(struct record *record)
 {
-    const char *data = (const char *)ring + ring->data_offset;
-    for (size_t i = 0; i < bytes; i++)
-        ((char *)to)[i] = data[(at + i) % RING_BYTES];
+    sampler.records = grown(sampler.records, sampler.record_count, sizeof(struct record *));
+    sampler.records[sampler.record_count++] = record;
 }
 
-static void empty_ring(struct perf_event_mmap_page *ring)
-{
-    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-    struct perf_event_header header = {0};
-    for (uint64_t at = ring->data_tail; at < head; at += header.size) {
-        copy_out(ring, at, &header, sizeof header);
-        struct record *record = allocated(calloc(1, header.size + sizeof *record));
-        copy_out(ring, at, record, header.size);
-        sampler.records = grown(sampler.records, sampler.record_count, sizeof(struct record *));
-        sampler.records[sampler.record_count++] = record;
-    }
-    __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
-}
+static struct rings rings = {.bytes = 256 << 10, .take = keep};
 
-static void *keep_emptying(void *unused)
-{
-    for (bool is_last = false; !is_last;) {
-        usleep(PAUSE_US);
-        is_last = sampler.is_over;
-        for (size_t i = 0; i < sampler.ring_count; i++)
-            empty_ring(sampler.rings[i]);
-    }
-    return unused;
-}
-
-static void open_ring(struct perf_event_attr *attributes, pid_t pid, int cpu)
-{
-    int file = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    if (file < 0 && (errno == ENODEV || errno == ENOENT)) /* offline, or a core of another kind */
-        return;
-    void *ring = file < 0 ? MAP_FAILED
-                          : mmap(NULL, RING_BYTES + getpagesize(), PROT_READ | PROT_WRITE,
-                                 MAP_SHARED, file, 0);
-    if (ring == MAP_FAILED)
-        die("the kernel refuses to sample (%m); see kernel.perf_event_paranoid, or profile an "
-            "exact event such as PAPI_TOT_INS");
-    sampler.rings = grown(sampler.rings, sampler.ring_count, sizeof ring);
-    sampler.rings[sampler.ring_count++] = ring;
-}
-
-void sampler_start(const struct generic_event *event, pid_t pid)
+void sampler_start(const struct generic_event *event, pid_t pid, bool with_stacks)
 {
     struct perf_event_attr attributes = {
-        .size = sizeof attributes,
         .type = event->type,
         .config = event->config,
-        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD,
+        .sample_type =
+            PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | (with_stacks ? PERF_SAMPLE_CALLCHAIN : 0),
         .sample_period = strcasestr(event->name, "MISS") ? MISS_PERIOD : COMMON_PERIOD,
-        .disabled = 1,
-        .enable_on_exec = 1,
-        .inherit = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .mmap = 1,
-        .task = 1,
-        .sample_id_all = 1};
-    for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
-        open_ring(&attributes, pid, cpu);
-    if (!sampler.ring_count)
-        die("no CPU here can sample %s", event->name);
-    if ((errno = pthread_create(&sampler.thread, NULL, keep_emptying, NULL)))
-        die("cannot start a thread (%m)");
-}
-
-static uint64_t time_of(const struct record *record)
-{
-    const uint64_t *end = (const uint64_t *)record + record->header.size / sizeof *end;
-    return record->header.type == PERF_RECORD_SAMPLE ? record->sample.time : end[-1];
+        .exclude_callchain_kernel = 1};
+    sampler.with_stacks = with_stacks;
+    if (!rings_start(&rings, attributes, pid))
+        die("the kernel refuses to sample %s (%m); see kernel.perf_event_paranoid, or profile an "
+            "exact event such as PAPI_TOT_INS",
+            event->name);
 }
 
 static int compare_times(const void *left, const void *right)
 {
-    uint64_t a = time_of(*(struct record *const *)left),
-             b = time_of(*(struct record *const *)right);
+    uint64_t a = record_time(*(struct record *const *)left),
+             b = record_time(*(struct record *const *)right);
     return (a > b) - (a < b);
 }
 
@@ -158,18 +75,41 @@ static struct process *process_of(uint32_t pid)
 }
 
 /* The latest mapping of an address is the live one, also after dlclose or exec. */
-static struct place place_of(const struct record *sample)
+static struct place place_of(const struct process *process, uint64_t address)
 {
-    uint64_t address = sample->sample.address;
-    struct place place = {"", address, (long long)sample->sample.period};
-    const struct mapped *mapped = process_of(sample->sample.pid)->latest;
+    const struct mapped *mapped = process->latest;
     while (mapped && address - mapped->record->map.start >= mapped->record->map.bytes)
         mapped = mapped->earlier;
-    if (mapped) {
-        place.path = (const char *)(&mapped->record->map + 1);
-        place.offset = address - mapped->record->map.start + mapped->record->map.offset;
+    if (!mapped)
+        return (struct place){"", address};
+    return (struct place){(const char *)(&mapped->record->map + 1),
+                          address - mapped->record->map.start + mapped->record->map.offset};
+}
+
+/* The kernel follows frame pointers. In code without them it soon finds an address of no code. */
+static void add_chain(const struct process *process, const struct record *sample)
+{
+    const uint64_t *chain = (const uint64_t *)(&sample->sample + 1);
+    struct place *places = allocated(calloc(sample->sample.depth + 1, sizeof *places));
+    size_t depth = 0;
+    places[depth++] = place_of(process, sample->sample.address);
+    /* The first two say that it is in user mode, and repeat the sample's address. */
+    for (size_t i = 2; i < sample->sample.depth; i++) {
+        places[depth] = place_of(process, chain[i] - 1);
+        if (!*places[depth].path)
+            break;
+        depth++;
     }
-    return place;
+    stacks_add_sample(places, depth, (long long)sample->sample.period);
+    free(places);
+}
+
+static void add_sample(const struct record *sample, struct places *places)
+{
+    const struct process *process = process_of(sample->sample.pid);
+    places_add(places, place_of(process, sample->sample.address), (long long)sample->sample.period);
+    if (sampler.with_stacks)
+        add_chain(process, sample);
 }
 
 static void replay(const struct record *record, struct mapped *spare, struct places *places)
@@ -177,9 +117,9 @@ static void replay(const struct record *record, struct mapped *spare, struct pla
     if (record->header.type == PERF_RECORD_SAMPLE) {
         /* An interrupt may come late, once the CPU is in the kernel. */
         if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
-            places_add(places, place_of(record));
+            add_sample(record, places);
     } else if (record->header.type == PERF_RECORD_FORK) {
-        process_of(record->fork.pid)->latest = process_of(record->fork.parent)->latest;
+        process_of(record->task.pid)->latest = process_of(record->task.parent)->latest;
     } else if (record->header.type == PERF_RECORD_MMAP) {
         struct process *process = process_of(record->map.pid);
         *spare = (struct mapped){record, process->latest};
@@ -189,8 +129,7 @@ static void replay(const struct record *record, struct mapped *spare, struct pla
 
 void sampler_finish(struct places *places)
 {
-    sampler.is_over = true;
-    pthread_join(sampler.thread, NULL);
+    rings_finish(&rings);
     if (!sampler.record_count)
         return;
     qsort(sampler.records, sampler.record_count, sizeof(struct record *), compare_times);

@@ -9,9 +9,10 @@
 #include "profile/costs.h"
 
 /* The process has yet to exec. There is one sampler. */
-void sampler_start(const struct generic_event *event, pid_t pid);
+void sampler_start(const struct generic_event *event, pid_t pid, bool with_stacks);
 
-/* Adds a place for each sample, which stands for the events since the one before. */
+/* Adds each sample, which stands for the events since the one before, to the places, and if it has
+ * one to the stacks. */
 void sampler_finish(struct places *places);
 
 #endif

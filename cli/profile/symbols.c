@@ -1,20 +1,30 @@
 #include "profile/symbols.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include <elfutils/libdwfl.h>
+#include <uthash.h>
 
 #include "command.h"
+#include "sources/engine/unwind_table.h"
+
+bool symbols_tell_unnamed_apart;
 
 struct symbol {
     uint64_t start, bytes;
-    const char *name;
+    const char *name, *home;
     bool is_demangled, lacks_unit;
+};
+
+struct known_place {
+    uint64_t offset;
+    struct location location;
+    UT_hash_handle hh;
 };
 
 struct symbols {
@@ -25,6 +35,8 @@ struct symbols {
     size_t count;
     Dwarf_Die *unit; /* of the latest line */
     Dwarf_Addr unit_bias;
+    struct known_place *known;
+    UT_hash_handle hh;
 };
 
 /* Of several names for one function, the plainest comes last, and so is found. */
@@ -35,6 +47,12 @@ static int compare_symbols(const void *left, const void *right)
         return a->start < b->start ? -1 : 1;
     int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
     return underscores ? underscores : strcmp(b->name, a->name);
+}
+
+static const char *without_version(const char *name)
+{
+    const char *version = strchr(name, '@');
+    return version ? formatted("%.*s", (int)(version - name), name) : name;
 }
 
 static void read_functions(struct symbols *symbols)
@@ -50,20 +68,18 @@ static void read_functions(struct symbols *symbols)
             (GELF_ST_TYPE(entry.st_info) == STT_FUNC ||
              GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC))
             symbols->sorted[symbols->count++] =
-                (struct symbol){start, entry.st_size, name, false, false};
+                (struct symbol){.start = start, .bytes = entry.st_size, .name = without_version(name)};
     }
     qsort(symbols->sorted, symbols->count, sizeof *symbols->sorted, compare_symbols);
 }
 
-struct symbols *symbols_open(const char *path)
+static struct symbols *open_file(const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
     struct symbols *symbols = allocated(calloc(1, sizeof *symbols));
     struct stat status;
     symbols->path = path;
-    if (asprintf(&symbols->unnamed, "(unnamed in %s)",
-                 *path ? basename(path) : "code without a file") < 0)
-        die("out of memory");
+    symbols->unnamed = formatted("(unnamed in %s)", *path ? basename(path) : "code without a file");
     if (stat(path, &status) || !S_ISREG(status.st_mode))
         return symbols;
     Dwfl *session = allocated(dwfl_begin(&callbacks));
@@ -132,20 +148,105 @@ static bool find_unit(struct symbols *symbols, uint64_t address)
     return false;
 }
 
-struct location symbols_locate(struct symbols *symbols, uint64_t offset)
+static const char *find_line(struct symbols *symbols, struct symbol *symbol, uint64_t address,
+                             int *number)
 {
-    struct location location = {symbols->path, symbols->unnamed, "", 0};
-    uint64_t address;
-    struct symbol *symbol =
-        find_address(symbols, offset, &address) ? symbol_at(symbols, address) : NULL;
-    if (!symbol)
-        return location;
-    location.function = readable_name(symbol);
     symbol->lacks_unit = symbol->lacks_unit || !find_unit(symbols, address);
     Dwarf_Line *line =
         symbol->lacks_unit ? NULL : dwarf_getsrc_die(symbols->unit, address - symbols->unit_bias);
     const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
-    if (file && !dwarf_lineno(line, &location.line))
-        location.file = file;
+    return file && !dwarf_lineno(line, number) ? file : "";
+}
+
+static struct {
+    const char *start;
+    size_t bytes;
+} image;
+
+static bool copy_from_image(void *to, const void *from, size_t bytes)
+{
+    size_t offset = (uintptr_t)from - (uintptr_t)image.start;
+    return offset <= image.bytes && bytes <= image.bytes - offset && memcpy(to, from, bytes);
+}
+
+static const char *name_by_address(const struct symbols *symbols, uint64_t address)
+{
+    GElf_Addr bias;
+    GElf_Phdr table;
+    Elf *elf = dwfl_module_getelf(symbols->module, &bias);
+    image.start = elf_rawfile(elf, &image.bytes);
+    for (int i = 0; image.start && gelf_getphdr(elf, i, &table); i++) {
+        uintptr_t at = (uintptr_t)image.start + table.p_offset, shift = at - table.p_vaddr;
+        uintptr_t start = table.p_type == PT_GNU_EH_FRAME
+                              ? unwind_function_start(at, address - bias + shift, copy_from_image)
+                              : 0;
+        if (start)
+            return formatted("%s+0x%" PRIxPTR, basename(symbols->path), start - shift);
+    }
+    return symbols->unnamed;
+}
+
+static bool is_in_linkage_table(const struct symbols *symbols, uint64_t address)
+{
+    GElf_Addr bias;
+    GElf_Shdr header;
+    size_t names;
+    Elf *elf = dwfl_module_getelf(symbols->module, &bias);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            address - bias - header.sh_addr >= header.sh_size || elf_getshdrstrndx(elf, &names))
+            continue;
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        return name && !strncmp(name, ".plt", strlen(".plt"));
+    }
+    return false;
+}
+
+static const char *name_without_symbol(const struct symbols *symbols, uint64_t address)
+{
+    if (is_in_linkage_table(symbols, address))
+        return formatted("(linkage table of %s)", basename(symbols->path));
+    return symbols_tell_unnamed_apart ? name_by_address(symbols, address) : symbols->unnamed;
+}
+
+static struct location locate(struct symbols *symbols, uint64_t offset)
+{
+    struct location location = {symbols->path, symbols->unnamed, "", 0, ""};
+    uint64_t address;
+    if (!find_address(symbols, offset, &address))
+        return location;
+    struct symbol *symbol = symbol_at(symbols, address);
+    location.function = symbol ? readable_name(symbol) : name_without_symbol(symbols, address);
+    if (!symbol)
+        return location;
+    if (!symbol->home)
+        symbol->home = find_line(symbols, symbol, symbol->start, &(int){0});
+    location.home = symbol->home;
+    location.file = find_line(symbols, symbol, address, &location.line);
     return location;
+}
+
+static struct symbols *symbols_of(const char *path)
+{
+    static struct symbols *files;
+    struct symbols *symbols;
+    HASH_FIND_STR(files, path, symbols);
+    if (!symbols) {
+        symbols = open_file(path);
+        HASH_ADD_KEYPTR(hh, files, path, strlen(path), symbols);
+    }
+    return symbols;
+}
+
+const struct location *symbols_locate(struct place place)
+{
+    struct symbols *symbols = symbols_of(place.path);
+    struct known_place *known;
+    HASH_FIND(hh, symbols->known, &place.offset, sizeof place.offset, known);
+    if (!known) {
+        known = allocated(malloc(sizeof *known));
+        *known = (struct known_place){.offset = place.offset, .location = locate(symbols, place.offset)};
+        HASH_ADD(hh, symbols->known, offset, sizeof place.offset, known);
+    }
+    return &known->location;
 }

@@ -3,19 +3,26 @@
 #ifndef PAPILLON_CLI_SYMBOLS_H
 #define PAPILLON_CLI_SYMBOLS_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+struct place {
+    const char *path; /* empty for code without a file; it must last */
+    uint64_t offset;
+};
 
 /* Its texts last until exit. */
 struct location {
     const char *object, *function;
     const char *file; /* empty if it is not known */
     int line;
+    const char *home; /* the file in which the function starts */
 };
 
-/* A file that cannot be read has no symbols. */
-struct symbols *symbols_open(const char *path);
+/* Functions without a symbol are then named by their addresses, and are not all one. */
+extern bool symbols_tell_unnamed_apart;
 
-/* Fastest for offsets that rise. */
-struct location symbols_locate(struct symbols *symbols, uint64_t offset);
+/* A file that cannot be read has no symbols. Fastest for offsets that rise. */
+const struct location *symbols_locate(struct place place);
 
 #endif

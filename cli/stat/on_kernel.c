@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "stat/child.h"
+#include "stat/escapes.h"
 
 /* perf_event counts these only for the privileged, but anyone may ask wait4. */
 static bool is_from_usage(const struct counted *event)
@@ -65,14 +66,20 @@ bool run_on_kernel(struct measurement *measurement)
     bool has_counters = PAPI_num_events(set) > 0;
     if (has_counters)
         must(PAPI_start(set));
+    escapes_watch(child.pid);
     child_run(&child, measurement);
     bool was_counted = !has_counters || PAPI_stop(set, values) == PAPI_OK;
+    const char *escapee = escapes_finish();
     child_reap(&child, measurement);
-    if (was_counted)
+    if (escapee)
+        complain("there are no counts for %s: it ran %s, which gains privilege (setuid, setgid or "
+                 "capabilities) or may not be read, and the kernel does not count such a program",
+                 measurement->path, escapee);
+    else if (was_counted)
         take_counts(set, values, measurement);
     else
         complain("there are no counts for %s: %s", measurement->path, papillon_last_error());
     PAPI_cleanup_eventset(set);
     PAPI_destroy_eventset(&set);
-    return was_counted;
+    return was_counted && !escapee;
 }

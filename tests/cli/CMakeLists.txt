@@ -8,12 +8,20 @@ add_executable(cli_work work.c)
 target_link_libraries(cli_work PRIVATE Threads::Threads)
 target_compile_options(cli_work PRIVATE -g)
 
+add_executable(cli_stacks stacks.c)
+target_link_libraries(cli_stacks PRIVATE Threads::Threads)
+target_compile_options(cli_stacks PRIVATE -g -O2 -fno-omit-frame-pointer -U_FORTIFY_SOURCE)
+if(CMAKE_CXX_COMPILER_LOADED)
+  add_executable(cli_thrower thrower.cpp)
+endif()
+
 set(python ${Python3_EXECUTABLE} -B)
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 papillon_register_test(cli_results ${python} ${here}/test_results.py)
 papillon_register_test(cli_stat ${python} ${here}/test_stat.py)
+papillon_register_test(cli_profile ${python} ${here}/test_profile.py)
 # A sanitized library cannot be preloaded.
-set_tests_properties(cli_stat PROPERTIES LABELS unsanitized)
+set_tests_properties(cli_stat cli_profile PROPERTIES LABELS unsanitized)
 add_test(NAME programs_report COMMAND ${python} ${here}/test_real_report.py CONFIGURATIONS programs)
-set_tests_properties(cli_results cli_stat programs_report PROPERTIES ENVIRONMENT
+set_tests_properties(cli_results cli_stat cli_profile programs_report PROPERTIES ENVIRONMENT
   "BUILD_FOLDER=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/drop-in")

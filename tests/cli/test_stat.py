@@ -1,8 +1,7 @@
-"""stat, profile, doctor and list, on programs whose counts are known by arithmetic."""
+"""stat, doctor and list, on programs whose counts are known by arithmetic."""
 import csv
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -183,64 +182,6 @@ class OnEngine(Counting):
         self.assertEqual((update["name"], update["values"][0]["inclusive"]),
                          ("update", 3 * 1022 * 4096))
         self.assertIn("Vectorised (% of FP instructions)", update["metrics"])
-
-
-class Profile(CommandTest):
-    def setUp(self):
-        super().setUp()
-        if not HAS_ENGINE or "profile" not in self.papillon("--help").stdout:
-            skip("papillon profile", "this build lacks the engine or libdw")
-
-    def profile(self, event, *words, name="profile.json"):
-        self.papillon("profile", "-e", event, "--json", name, *words)
-        result = json.loads((self.folder / name).read_text())
-        return result, {row["name"]: row[event] for row in result["functions"]}
-
-    def test_each_operation_is_on_its_line(self):
-        source = (ROOT / "tests/cli/work.c").read_text().splitlines()
-        result, functions = self.profile("PAPI_FP_OPS", "sh", "-c", f"{WORK} 100000; true")
-        self.assertEqual(functions, {"add_up": 300000})
-        self.assertEqual([source[row["line"] - 1].strip() for row in result["lines"]],
-                         ["sum += 1;"])
-
-    def test_every_count_of_a_real_program_has_an_address(self):
-        script = ("import signal, json; signal.signal(signal.SIGALRM, lambda *_: 0);"
-                  "signal.setitimer(signal.ITIMER_REAL, 1e-3, 1e-3);"
-                  "json.dumps(sorted(map(str, range(50000)))); signal.alarm(0)")
-        for event in "PAPI_TOT_INS", "PAPI_BR_TKN", "PAPI_BR_NTK":
-            result, functions = self.profile(event, sys.executable, "-c", script)
-            self.assertNotIn("(no address)", functions)
-            self.assertGreater(min(row[event] for row in result["lines"]), 0)
-
-    def test_instructions_agree_with_callgrind(self):
-        if not shutil.which("valgrind"):
-            skip("a profile against callgrind's", "valgrind is not installed")
-        self.profile("PAPI_TOT_INS", "--callgrind", "ours", WORK, 100000, "alone")
-        run("valgrind", "--tool=callgrind", f"--callgrind-out-file={self.folder}/theirs", WORK,
-            100000, "alone")
-        ours, theirs = (re.search(r"([\d,]+) .*work.c:add_up",
-                                  run("callgrind_annotate", self.folder / name))[1]
-                        for name in ("ours", "theirs"))
-        self.assertEqual(ours, theirs)
-
-    def test_time_is_sampled_in_threads_and_children(self):
-        trial = subprocess.run([PAPILLON, "profile", "-e", CLOCK, "true"], capture_output=True)
-        if trial.returncode == 125 and b"perf_event" in trial.stderr:
-            skip("a sampled profile", "perf_event is forbidden here")
-        result, functions = self.profile(CLOCK, "sh", "-c", f"{WORK} 50000000; true")
-        self.assertGreater(result["samples"], 10)
-        self.assertGreater(functions.pop("add_up"), 10 * sum(
-            count for name, count in functions.items() if "not sampled" not in name))
-
-    def test_diff_names_the_function(self):
-        self.profile("PAPI_FP_OPS", WORK, 100, name="old.json")
-        self.profile("PAPI_FP_OPS", WORK, 110, name="new.json")
-        self.assertRegex(self.papillon("diff", "old.json", "new.json").stdout,
-                         r"function add_up +300 +330 +\+10.00%")
-
-    def test_an_event_without_addresses_is_refused(self):
-        self.assertIn("modelled",
-                      self.papillon("profile", "-e", "PAPI_BR_MSP", "true", status=125).stderr)
 
 
 if __name__ == "__main__":

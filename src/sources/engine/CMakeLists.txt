@@ -22,6 +22,8 @@ foreach(name arithmetic assembler body clone context dispatch emitter idioms ins
   list(APPEND runtime x86_64/${name}.c)
 endforeach()
 
+list(APPEND runtime callers.c trail.c x86_64/trail_code.c)
+
 add_library(papillon_engine OBJECT ${ordinary} ${models} ${runtime}
   x86_64/memory.S x86_64/switch.S)
 set_target_properties(papillon_engine PROPERTIES

@@ -1,12 +1,14 @@
 #include "atlas.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/shm.h>
 
 #include "fragment.h"
 #include "system.h"
+#include "unwind_table.h"
 
-enum { NEIGHBOUR_BITS = 4, MOST_PROBES = 4096 };
+enum { NEIGHBOUR_BITS = 4, PLACE_PROBES = 4096, PAIR_PROBES = 64 };
 
 struct atlas *atlas;
 
@@ -29,6 +31,27 @@ static void add_hexadecimal(struct text *text, uint64_t number)
     text_add(text, (char[]){"0123456789abcdef"[number & 15], '\0'});
 }
 
+static int64_t find_unwind_table(const char *path)
+{
+    Elf64_Ehdr header = {0};
+    Elf64_Phdr segment = {0};
+    uint64_t table = 0;
+    uint64_t code_shift = 0;
+    long file = SYS(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return 0;
+    SYS(SYS_pread64, file, &header, sizeof header, 0);
+    for (size_t i = header.e_phentsize == sizeof segment ? header.e_phnum : 0; i-- > 0;) {
+        SYS(SYS_pread64, file, &segment, sizeof segment, header.e_phoff + i * sizeof segment);
+        if (segment.p_type == PT_GNU_EH_FRAME)
+            table = segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            code_shift = segment.p_vaddr - segment.p_offset;
+    }
+    SYS(SYS_close, file);
+    return table ? (int64_t)(table - code_shift) : 0;
+}
+
 /* Two processes may number one file twice, which does no harm. */
 static uint64_t file_number(const char *path)
 {
@@ -41,6 +64,7 @@ static uint64_t file_number(const char *path)
     if (number >= ATLAS_FILES)
         return ATLAS_NO_FILE;
     text_add(&TEXT_IN(atlas->files[number].path), path);
+    atlas->files[number].unwind_table = atlas->has_stacks ? find_unwind_table(path) : 0;
     atlas->files[number].is_ready = true;
     return number;
 }
@@ -59,21 +83,69 @@ uint64_t atlas_bias(uintptr_t start, uintptr_t end, uint64_t offset)
     return file == ATLAS_NO_FILE ? 0 : (file << ATLAS_OFFSET_BITS) + offset - start;
 }
 
+uint64_t atlas_function(uint64_t place, uintptr_t address)
+{
+    int64_t table = atlas_file_of(atlas, place)->unwind_table;
+    uintptr_t start = table ? unwind_function_start(address - atlas_offset_of(place) + table,
+                                                    address, sys_copy_guarded)
+                            : 0;
+    return start ? place - (address - start) : 0;
+}
+
+static uint64_t scatter(uint64_t key, unsigned bits)
+{
+    return (key ^ key >> 29) * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
+static uint32_t slot_for(struct atlas_slot *table, unsigned bits, uint64_t key, uint64_t hash,
+                         unsigned probes)
+{
+    for (; probes; probes--, hash++) {
+        uint32_t number = hash % ((uint64_t)1 << bits);
+        uint64_t found = table[number].key;
+        if ((!found && atomic_compare_exchange_strong(&table[number].key, &found, key)) ||
+            found == key)
+            return number;
+    }
+    return ATLAS_NO_ROOM;
+}
+
 /* Neighbours in the program stay neighbours here, so that they share cache lines. */
+uint32_t atlas_place(uint64_t place)
+{
+    uint64_t hash = scatter(place >> NEIGHBOUR_BITS, ATLAS_SLOT_BITS) + place % (1 << NEIGHBOUR_BITS);
+    return slot_for(atlas->places, ATLAS_SLOT_BITS, place, hash, PLACE_PROBES);
+}
+
+static uint32_t slot_for_pair(struct atlas_slot *table, unsigned bits, uint32_t first,
+                              uint32_t second)
+{
+    uint64_t key = atlas_pair(first, second);
+    return first == ATLAS_NO_ROOM || second == ATLAS_NO_ROOM
+               ? ATLAS_NO_ROOM
+               : slot_for(table, bits, key, scatter(key, bits), PAIR_PROBES);
+}
+
+uint32_t atlas_stack(uint32_t caller, uint32_t entry)
+{
+    return slot_for_pair(atlas->stacks, ATLAS_STACK_BITS, caller, entry);
+}
+
+uint32_t atlas_call(uint32_t site, uint32_t entry)
+{
+    return slot_for_pair(atlas->calls, ATLAS_CALL_BITS, site, entry);
+}
+
+void atlas_add_count(uint64_t place, uint64_t count)
+{
+    uint32_t number = count ? atlas_place(place) : ATLAS_NO_ROOM;
+    if (number != ATLAS_NO_ROOM)
+        atlas->places[number].count += count;
+}
+
 static void add_tally(uint64_t place, const uint64_t *tally)
 {
-    uint64_t count = sum_of(atlas->event, tally);
-    uint64_t hash = (place >> NEIGHBOUR_BITS) * 0x9e3779b97f4a7c15 >> (64 - ATLAS_SLOT_BITS);
-    hash += place % (1 << NEIGHBOUR_BITS);
-    for (unsigned probe = 0; count && probe < MOST_PROBES; probe++) {
-        struct atlas_slot *slot = &atlas->slots[(hash + probe) % COUNT_OF(atlas->slots)];
-        uint64_t found = slot->place;
-        if ((!found && atomic_compare_exchange_strong(&slot->place, &found, place)) ||
-            found == place) {
-            slot->count += count;
-            return;
-        }
-    }
+    atlas_add_count(place, sum_of(atlas->event, tally));
 }
 
 void atlas_add(uint64_t place, const struct effects *effects, int64_t times)

@@ -95,6 +95,7 @@ struct fragment {
 
     uintptr_t pc;
     uint64_t place;        /* of pc, in the atlas */
+    struct trail_block *trail;
     uintptr_t code, entry; /* its first byte, and where direct jumps go */
     struct pad pad;
     struct exit *incoming;

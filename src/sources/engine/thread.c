@@ -9,6 +9,7 @@
 #include "settings.h"
 #include "system.h"
 #include "team.h"
+#include "trail.h"
 
 enum { FIRST_CACHE_BYTES = 4 << 20, CACHE_GROWTH = 16 };
 
@@ -42,6 +43,8 @@ void thread_harvest(struct thread *thread)
     thread_drain_records(thread);
     if (thread->cache)
         code_cache_harvest(thread->cache, thread->tally);
+    if (trail_is_on())
+        trail_publish(thread);
 }
 
 void thread_doubt_code(struct thread *thread)

@@ -77,6 +77,7 @@ struct thread {
     struct code_cache *caches[CACHES_KEPT]; /* most recently used first */
     unsigned settings_version;              /* that they were made for */
     struct model *model;
+    struct trail *trail;
     struct translator *translator;
     struct maps maps;
     struct backlog backlog;

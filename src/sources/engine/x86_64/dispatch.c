@@ -13,6 +13,7 @@
 #include "syscalls.h"
 #include "system.h"
 #include "team.h"
+#include "trail.h"
 #include "translate.h"
 
 /* Making a trace costs about as much as so many passes through plain blocks waste. */
@@ -128,7 +129,7 @@ static bool is_current(struct thread *thread, struct fragment *fragment)
 
 static uint64_t passes_until_hot(const struct fragment *fragment)
 {
-    if (!fragment_is_block(fragment))
+    if (!fragment_is_block(fragment) || trail_is_on())
         return endless_budget;
     uint64_t passes = counter_total(fragment->counters);
     return passes < HOT_PASSES ? HOT_PASSES - passes : 0;
@@ -238,6 +239,8 @@ void dispatch_complete(struct thread *thread, unsigned length, unsigned traits)
         atlas ? maps_find(&thread->maps, thread->machine.guest.pc) : NULL;
     if (mapping)
         atlas_add(thread->machine.guest.pc + mapping->bias, &effects, 1);
+    if (trail_is_on())
+        trail_complete(thread, &effects);
     thread->machine.guest.pc += length;
 }
 

@@ -4,6 +4,7 @@
 #include "record.h"
 #include "settings.h"
 #include "system.h"
+#include "trail_code.h"
 
 enum {
     BLOCK_MAX_STEPS = 64,
@@ -96,7 +97,8 @@ static bool append_block(struct path *path, uintptr_t pc)
         const struct insn *insn = path_last(path);
         pc = insn_next(insn);
         whole = insn->flow != FLOW_ON || insn->ends_block || may_change_code(path, insn) ||
-                path->extent.count - first == BLOCK_MAX_STEPS;
+                path->extent.count - first == BLOCK_MAX_STEPS ||
+                (trail_is_on() && trail_ends_block(insn, path->mode));
     }
     if (path->extent.count == first)
         return false;

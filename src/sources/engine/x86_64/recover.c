@@ -3,6 +3,7 @@
 #include "atlas.h"
 #include "record.h"
 #include "system.h"
+#include "trail.h"
 
 /* The instruction is "mov reg, counter(%rip)". */
 static void finish_store(const struct registers *guest)
@@ -57,6 +58,8 @@ void recover(struct thread *thread, const struct fragment *fragment, struct poin
         atlas_take_back(fragment, point.done, point.flags & POINT_FLIPPED, 1);
     guest->pc = point.flags & POINT_INDIRECT ? guest->gpr[R11] : fragment->pc + point.pc;
     unspill(guest, slots, point.spilled);
+    if (trail_is_on())
+        trail_replay(thread, fragment, point);
 }
 
 void recover_from_lookup(struct thread *thread)
@@ -64,4 +67,6 @@ void recover_from_lookup(struct thread *thread)
     struct registers *guest = &thread->machine.guest;
     guest->pc = guest->gpr[R11];
     unspill(guest, thread->cache->slots, GPR_BIT(R11) | GPR_BIT(RCX));
+    if (trail_is_on())
+        trail_replay(thread, NULL, (struct point){0});
 }

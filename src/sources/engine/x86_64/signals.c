@@ -16,6 +16,7 @@
 #include "syscalls.h"
 #include "system.h"
 #include "team.h"
+#include "trail.h"
 
 enum { CODE_SEGMENT_64 = 0x33 };
 
@@ -152,6 +153,8 @@ static uintptr_t deliver(struct thread *thread, enum spot spot, int signal, sigi
     if (!in_program || loader_in_library(guest->pc))
         library_note_interruption(thread, context, in_program);
     handlers_after_delivery(signal);
+    if (trail_is_on())
+        trail_enter_handler(thread);
 
     guest->gpr[RDI] = signal;
     guest->gpr[RSI] = (uintptr_t)info;
@@ -255,6 +258,8 @@ void signal_return(struct thread *thread)
         dispatch_give_up(thread, "counting began in a signal handler that had interrupted this "
                                  "library; start outside handlers");
     dispatch_complete(thread, 0, 0);
+    if (trail_is_on())
+        trail_leave_handler(thread);
 
     guest->pc = saved[REG_RIP];
     guest->gpr[RBX] = saved[REG_RBX];

@@ -19,6 +19,7 @@ struct tile_config {
 struct slots {
     uint64_t spill[GPR_COUNT];
     uint64_t *cursor, *limit;
+    struct footprint *trail;
     uint64_t rbx; /* the program's, while rbx points to the thread */
     void *thread;
     uintptr_t runtime, next;

@@ -13,6 +13,7 @@
 #include "body.h"
 #include "record.h"
 #include "system.h"
+#include "trail_code.h"
 
 enum {
     TRACE_ALIGNMENT = 16,
@@ -384,6 +385,8 @@ static void write_code(struct emitter *e, bool with_pad)
 {
     bool hoist_fetches = fetches_once(e);
     write_entry(e, with_pad);
+    if (trail_is_on())
+        trail_emit(e);
     body_write(e, write_head(e, hoist_fetches), hoist_fetches);
     if (e->passes == NO_GPR)
         write_departure(e, path_last(e->path)->flow);

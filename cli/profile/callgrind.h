@@ -1,0 +1,12 @@
+/* A profile in the format of Valgrind's callgrind, version 1. */
+#ifndef PAPILLON_CLI_CALLGRIND_H
+#define PAPILLON_CLI_CALLGRIND_H
+
+#include "profile/costs.h"
+
+#define CALLGRIND_MARK "# callgrind format\n"
+
+/* With the calls of stacks.h. */
+void callgrind_print(const struct costs *costs, FILE *stream);
+
+#endif

@@ -1,0 +1,31 @@
+/* An event's counts by call stack and by call. There is one such profile. */
+#ifndef PAPILLON_CLI_STACKS_H
+#define PAPILLON_CLI_STACKS_H
+
+#include "profile/costs.h"
+
+struct stack;
+
+struct call {
+    const struct location *site, *callee;
+    long long times;
+    long long inclusive; /* of those that found the callee not running already */
+};
+
+/* Finds it or adds it. A NULL caller is none. The name must last. */
+struct stack *stacks_enter(struct stack *caller, const char *function);
+void stacks_charge(struct stack *stack, long long count);
+
+void stacks_add_call(struct call call);
+/* One for each pair of locations, until NULL. */
+const struct call *stacks_next_call(const struct call *previous);
+
+/* Its places go from the innermost out. Each of its calls is taken to have been made once. */
+void stacks_add_sample(const struct place *places, size_t depth, long long count);
+
+/* A line for each stack, as flamegraph.pl and speedscope read them. */
+void stacks_print_folded(const struct costs *costs, FILE *stream);
+/* Whether the file holds such lines and nothing else. */
+bool stacks_are_in(const char *path);
+
+#endif

@@ -1,0 +1,236 @@
+"""papillon profile, against arithmetic, `papillon stat` and callgrind."""
+import collections
+import json
+import re
+import shutil
+import subprocess
+import sys
+import unittest
+
+from commands import HAS_ENGINE, PAPILLON, CommandTest
+from support import BUILD, ROOT, run, skip
+
+WORK, STACKS = BUILD / "tests/cli/cli_work", BUILD / "tests/cli/cli_stacks"
+THROWER = BUILD / "tests/cli/cli_thrower"
+CLOCK = "perf::TASK-CLOCK"
+CACHES = "L1D=32K:8,L1I=32K:8,L2=512K:8,L3=8M:16,DTLB=64:4,ITLB=64:4"
+BUSY_PYTHON = (sys.executable, "-S", "-c",
+               "import signal; signal.signal(signal.SIGALRM, lambda *_: 0);"
+               "signal.setitimer(signal.ITIMER_REAL, 1e-3, 1e-3);"
+               "sorted(map(str, range(20000))); signal.alarm(0)")
+
+
+def calls_in(path):
+    """From (caller, callee) to [calls, inclusive], for a file without compressed names."""
+    calls, fields = collections.defaultdict(lambda: [0, 0]), {}
+    lines = iter(path.read_text().splitlines())
+    for line in lines:
+        key, _, fields[key] = line.partition("=")
+        if key == "calls":
+            call = calls[fields["fn"], fields["cfn"]]
+            call[0] += int(fields["calls"].split()[0])
+            call[1] += int(next(lines).split()[1])
+    return calls
+
+
+class Profiling(CommandTest):
+    def setUp(self):
+        super().setUp()
+        if not HAS_ENGINE or "profile" not in self.papillon("--help").stdout:
+            skip("papillon profile", "this build lacks the engine or libdw")
+
+    def profile(self, event, *words, name="profile.json"):
+        self.papillon("profile", "-e", event, "--json", name, *words, PAPILLON_CACHE=CACHES)
+        result = json.loads((self.folder / name).read_text())
+        return result, {row["name"]: row[event] for row in result["functions"]}
+
+    def folded(self, event, *words):
+        result, _ = self.profile(event, "--folded", "folded", "--callgrind", "calls", *words)
+        rows = [line.rsplit(" ", 1) for line in (self.folder / "folded").read_text().splitlines()]
+        self.assertEqual(len(rows), len(dict(rows)))
+        return result["events"][event]["value"], {stack: int(count) for stack, count in rows}
+
+    def need_sampling(self):
+        trial = subprocess.run([PAPILLON, "profile", "-e", CLOCK, "true"], capture_output=True)
+        if trial.returncode == 125 and b"perf_event" in trial.stderr:
+            skip("a sampled profile", "perf_event is forbidden here")
+
+
+class Flat(Profiling):
+    def test_each_operation_is_on_its_line(self):
+        source = (ROOT / "tests/cli/work.c").read_text().splitlines()
+        result, functions = self.profile("PAPI_FP_OPS", "sh", "-c", f"{WORK} 100000; true")
+        self.assertEqual(functions, {"add_up": 300000})
+        self.assertEqual([source[row["line"] - 1].strip() for row in result["lines"]],
+                         ["sum += 1;"])
+
+    def test_every_count_of_a_real_program_has_an_address(self):
+        for event in "PAPI_TOT_INS", "PAPI_BR_TKN", "PAPI_BR_NTK":
+            result, functions = self.profile(event, *BUSY_PYTHON)
+            self.assertNotIn("(no address)", functions)
+            self.assertGreater(min(row[event] for row in result["lines"]), 0)
+
+    def test_time_is_sampled_in_threads_and_children(self):
+        self.need_sampling()
+        result, functions = self.profile(CLOCK, "sh", "-c", f"{WORK} 50000000; true")
+        self.assertGreater(result["samples"], 10)
+        self.assertGreater(functions.pop("add_up"), 10 * sum(
+            count for name, count in functions.items() if "not sampled" not in name))
+
+    def test_diff_names_the_function(self):
+        self.profile("PAPI_FP_OPS", WORK, 100, name="old.json")
+        self.profile("PAPI_FP_OPS", WORK, 110, name="new.json")
+        self.assertRegex(self.papillon("diff", "old.json", "new.json").stdout,
+                         r"function add_up +300 +330 +\+10.00%")
+
+    def test_an_event_without_addresses_is_refused(self):
+        self.assertIn("estimated",
+                      self.papillon("profile", "-e", "PAPI_TOT_CYC", "true", status=125).stderr)
+
+    def test_a_failed_run_leaves_no_earlier_result(self):
+        files = "--json", "json", "--callgrind", "calls", "--folded", "folded"
+        self.papillon("profile", *files, "true")
+        self.papillon("profile", *files, "no-such-program", status=127)
+        self.assertEqual([(self.folder / name).read_text() for name in files[1::2]], [""] * 3)
+        other = self.write("other", b"chapter 1\nmine\n")
+        self.papillon("profile", "--folded", other, "--callgrind", other, "./none", status=127)
+        self.assertEqual(other.read_text(), "chapter 1\nmine\n")
+
+
+class Modelled(Profiling):
+    def test_each_miss_is_on_its_line(self):
+        source = (ROOT / "tests/cli/stacks.c").read_text().splitlines()
+        for event, comment, count in [("PAPI_L1_DCM", "misses", 3 << 14),
+                                      ("PAPI_L1_DCH", "hits", 3 << 14),
+                                      ("PAPI_L2_DCM", "misses", 3 << 14),
+                                      ("PAPI_L3_TCM", "misses", 1 << 14),
+                                      ("PAPI_TLB_DM", "misses", 3 << 8)]:
+            most = self.profile(event, STACKS, "sweeps")[0]["lines"][0]
+            self.assertIn(comment, source[most["line"] - 1])
+            self.assertAlmostEqual(most[event], count, delta=3, msg=event)  # shared end pages
+
+    def test_totals_are_those_of_stat(self):
+        for event in "PAPI_L1_DCM", "PAPI_L1_ICM", "PAPI_L2_DCM", "PAPI_TLB_DM", "PAPI_BR_MSP":
+            result, functions = self.profile(event, STACKS, "sweeps")
+            self.assertNotIn("(no address)", functions)
+            self.papillon("stat", "-e", event, "--json", "stat.json", STACKS, "sweeps",
+                          PAPILLON_CACHE=CACHES, PAPILLON_SOURCE="engine")
+            total = json.loads((self.folder / "stat.json").read_text())["events"][event]["value"]
+            # The environment differs by a variable, which moves the stack.
+            self.assertAlmostEqual(sum(functions.values()), total, delta=12, msg=event)
+
+    def test_misses_by_stack(self):
+        _, stacks = self.folded("PAPI_L1_DCM", STACKS, "sweeps")
+        sweeps = {stack.split("main;")[-1]: count >> 8 for stack, count in stacks.items()
+                  if stack.endswith(";sweep")}
+        self.assertEqual(sweeps, {"sweeps;sweep": 64, "sweeps;twice;sweep": 128})
+
+
+class Stacks(Profiling):
+    def additions(self, *words):
+        """By stack from main or a thread's start, less the frames of libraries."""
+        total, stacks = self.folded("PAPI_FP_OPS", *words)
+        self.assertEqual(sum(stacks.values()), total)
+        ours = set(re.findall(r"\w+", (ROOT / "tests/cli/stacks.c").read_text())) - {
+            "main", "raise", "swapcontext"} | {"(deeper calls)"}
+        sums = collections.Counter()
+        for stack, count in stacks.items():
+            sums[" ".join(name for name in stack.split(";") if name in ours)] += count
+        return dict(sums)
+
+    def test_calls(self):
+        self.assertEqual(self.additions(STACKS, "tree"), {
+            "tree left add": 10000, "tree right left add": 10, "tree right add": 100,
+            "tree add": 1})
+        calls = calls_in(self.folder / "calls")
+        self.assertEqual([calls["main", "tree"], calls["tree", "left"], calls["left", "add"]],
+                         [[1, 10111], [1000, 10000], [1001, 10010]])
+
+    def test_tail_calls(self):
+        self.assertEqual(self.additions(STACKS, "tail"),
+                         {"tail first second add": 10, "tail add": 1})
+
+    def test_recursion_is_not_counted_twice(self):
+        self.assertEqual(self.additions(STACKS, "recursion"),
+                         {f"recursion {'descend ' * depth}add": 1 for depth in (1, 2, 3)})
+        calls = calls_in(self.folder / "calls")
+        self.assertEqual([calls["recursion", "descend"], calls["descend", "descend"]],
+                         [[1, 3], [2, 0]])
+
+    def test_recursion_past_the_limits(self):
+        stacks = self.additions(STACKS, "abyss")
+        self.assertEqual(stacks["abyss add"], 7)
+        self.assertEqual(sum(stacks.values()), 100007)
+        deepest = max((self.folder / "folded").read_text().splitlines(), key=len).split(";")
+        self.assertEqual((len(deepest), deepest[-1].split(") ")[0]), (513, "(deeper calls"))
+
+    def test_longjmp(self):
+        self.assertEqual(self.additions(STACKS, "jumps"), {
+            "jumps thrower add": 6, "jumps thrower thrower add": 6, "jumps add": 1})
+
+    def test_exceptions(self):
+        if not THROWER.exists():
+            skip("stacks across exceptions", "there is no C++ compiler")
+        _, stacks = self.folded("PAPI_FP_OPS", THROWER)
+        self.assertEqual(
+            {re.sub(r";\w+\.cold", "", stack.split(";main;")[1]): count
+             for stack, count in stacks.items()},
+            {"catcher;middle;thrower;add": 3, "catcher;middle;add": 30, "catcher;add": 300,
+             "add": 1000})
+
+    def test_handlers_on_a_stack_of_their_own(self):
+        self.assertEqual(self.additions(STACKS, "signals"), {
+            "signals raiser handler add": 6, "signals raiser add": 2, "signals add": 1})
+
+    def test_signals_at_any_point(self):
+        stacks = self.additions(STACKS, "storm")
+        self.assertEqual(stacks, {"storm right add": 10 * stacks["storm right left add"],
+                                  "storm right left add": stacks["storm right left add"]})
+
+    def test_coroutines(self):
+        self.assertEqual(self.additions(STACKS, "coroutines"), {
+            "coroutines resumer coroutine left add": 30, "coroutines resumer add": 3})
+
+    def test_threads_and_children(self):
+        self.assertEqual(self.additions("sh", "-c", f"{STACKS} family; true"), {
+            "family add": 1, "family right add": 100, "family right left add": 10,
+            "start left add": 20})
+        self.assertEqual(calls_in(self.folder / "calls")["main", "family"], [1, 111])
+
+    def test_every_count_of_a_real_program_has_a_stack(self):
+        for event in "PAPI_TOT_INS", "PAPI_BR_TKN", "PAPI_L1_DCH":
+            total, stacks = self.folded(event, *BUSY_PYTHON)
+            self.assertNotIn("(no address)", stacks)
+            self.assertEqual(sum(stacks.values()), total)
+
+    def test_calls_agree_with_callgrind(self):
+        if not shutil.which("valgrind"):
+            skip("a profile against callgrind's", "valgrind is not installed")
+        for case, edges in ("tree", 6), ("tail", 5):
+            self.folded("PAPI_TOT_INS", STACKS, case)
+            run("valgrind", "--tool=callgrind", "--compress-strings=no", "--compress-pos=no",
+                f"--callgrind-out-file={self.folder}/theirs", STACKS, case)
+            names = case, "left", "right", "add", "first", "second"
+            ours, theirs = ({pair: call for pair, call in calls_in(self.folder / name).items()
+                             if pair[1] in names} for name in ("calls", "theirs"))
+            self.assertEqual(ours, theirs)
+            self.assertGreaterEqual(len(ours), edges)
+        for options in [], ["--inclusive=yes"]:
+            ours, theirs = (
+                re.search(r"([\d,]+) .*stacks.c:tail", run("callgrind_annotate", "--threshold=100",
+                                                           *options, self.folder / name))[1]
+                for name in ("calls", "theirs"))
+            self.assertEqual(ours, theirs)
+
+    def test_sampled_stacks(self):
+        self.need_sampling()
+        _, stacks = self.folded(CLOCK, "sh", "-c", f"{STACKS} timed; true")
+        slow, quick = (sum(count for stack, count in stacks.items()
+                           if stack.endswith(f"main;timed;{name};add"))
+                       for name in ("slow", "quick"))
+        self.assertTrue(0 < quick < slow, stacks)
+        self.assertEqual(calls_in(self.folder / "calls")["slow", "add"][1], slow)
+
+
+if __name__ == "__main__":
+    unittest.main()
