@@ -42,6 +42,11 @@ void exact_start(const struct counted *event, bool with_stacks)
     setenv(ATLAS_VARIABLE, number, true);
 }
 
+static bool has_count(const struct atlas_slot *slot)
+{
+    return *atlas_sheet_flag(shared, slot) && slot->count;
+}
+
 static struct place place_at(uint32_t number)
 {
     uint64_t place = shared->places[number % ATLAS_NO_ROOM].key;
@@ -66,7 +71,7 @@ static void take_stacks(void)
 {
     struct stack **known = allocated(calloc(1U << ATLAS_STACK_BITS, sizeof(struct stack *)));
     for (uint32_t i = 0; i < 1U << ATLAS_STACK_BITS; i++)
-        if (shared->stacks[i].count)
+        if (has_count(&shared->stacks[i]))
             stacks_charge(stack_at(i, known), (long long)shared->stacks[i].count);
     free(known);
 }
@@ -74,8 +79,8 @@ static void take_stacks(void)
 static void take_calls(void)
 {
     for (uint32_t i = 0; i < 1U << ATLAS_CALL_BITS; i++) {
-        uint64_t pair = shared->calls[i].key;
-        if (shared->calls[i].count)
+        uint64_t pair = has_count(&shared->calls[i]) ? shared->calls[i].key : 0;
+        if (pair)
             stacks_add_call((struct call){symbols_locate(place_at(atlas_first(pair))),
                                           symbols_locate(place_at(atlas_second(pair))),
                                           (long long)shared->calls[i].count,
@@ -86,7 +91,7 @@ static void take_calls(void)
 void exact_finish(struct places *places)
 {
     for (uint32_t i = 0; i < 1U << ATLAS_SLOT_BITS; i++)
-        if (shared->places[i].count)
+        if (has_count(&shared->places[i]))
             places_add(places, place_at(i), (long long)shared->places[i].count);
     if (shared->has_stacks) {
         take_stacks();

@@ -11,7 +11,6 @@ from commands import HAS_ENGINE, PAPILLON, CommandTest
 from support import BUILD, ROOT, run, skip
 
 WORK, STACKS = BUILD / "tests/cli/cli_work", BUILD / "tests/cli/cli_stacks"
-THROWER = BUILD / "tests/cli/cli_thrower"
 CLOCK = "perf::TASK-CLOCK"
 CACHES = "L1D=32K:8,L1I=32K:8,L2=512K:8,L3=8M:16,DTLB=64:4,ITLB=64:4"
 BUSY_PYTHON = (sys.executable, "-S", "-c",
@@ -169,9 +168,10 @@ class Stacks(Profiling):
             "jumps thrower add": 6, "jumps thrower thrower add": 6, "jumps add": 1})
 
     def test_exceptions(self):
-        if not THROWER.exists():
+        if not shutil.which("c++"):
             skip("stacks across exceptions", "there is no C++ compiler")
-        _, stacks = self.folded("PAPI_FP_OPS", THROWER)
+        run("c++", "-O2", ROOT / "tests/cli/thrower.cpp", "-o", self.folder / "thrower")
+        _, stacks = self.folded("PAPI_FP_OPS", "./thrower")
         self.assertEqual(
             {re.sub(r";\w+\.cold", "", stack.split(";main;")[1]): count
              for stack, count in stacks.items()},

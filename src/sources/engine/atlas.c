@@ -103,6 +103,8 @@ static uint32_t slot_for(struct atlas_slot *table, unsigned bits, uint64_t key, 
     for (; probes; probes--, hash++) {
         uint32_t number = hash % ((uint64_t)1 << bits);
         uint64_t found = table[number].key;
+        if (!found)
+            *atlas_sheet_flag(atlas, &table[number]) = true;
         if ((!found && atomic_compare_exchange_strong(&table[number].key, &found, key)) ||
             found == key)
             return number;

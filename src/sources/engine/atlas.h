@@ -21,6 +21,7 @@ enum {
     ATLAS_STACK_BITS = 22,
     ATLAS_CALL_BITS = 20,
     ATLAS_DEEPEST_STACK = 512,
+    ATLAS_SHEET_BYTES = 4096,
     ATLAS_NO_FILE = 0, /* generated code and the vDSO, whose offset is their address */
 };
 
@@ -40,14 +41,21 @@ struct atlas {
         char path[ATLAS_PATH_BYTES];
         int64_t unwind_table; /* the offset that it would have as a part of the code, or 0 */
     } files[ATLAS_FILES];
+    /* For each stretch of the tables. Reading an unused one would take memory for it. */
+    bool is_sheet_used[(2 * sizeof(struct atlas_slot) << ATLAS_SLOT_BITS) / ATLAS_SHEET_BYTES];
     /* Hash tables. What finds no room is missing from them, which the run's total shows. */
-    struct atlas_slot places[1 << ATLAS_SLOT_BITS];
+    _Alignas(ATLAS_SHEET_BYTES) struct atlas_slot places[1 << ATLAS_SLOT_BITS];
     /* By the pair of the caller's stack and the place entered: the count outside further calls. */
     struct atlas_slot stacks[1 << ATLAS_STACK_BITS];
     /* By the pair of places from and to: how often, and the count until the return. */
     struct atlas_slot calls[1 << ATLAS_CALL_BITS];
     _Atomic uint64_t inclusive[1 << ATLAS_CALL_BITS];
 };
+
+static inline bool *atlas_sheet_flag(struct atlas *whole, const struct atlas_slot *slot)
+{
+    return &whole->is_sheet_used[((uintptr_t)slot - (uintptr_t)whole->places) / ATLAS_SHEET_BYTES];
+}
 
 /* Of two slots' numbers. No key is 0. */
 static inline uint64_t atlas_pair(uint32_t first, uint32_t second)
