@@ -27,10 +27,9 @@ static struct sum exact_sum(const struct counted *event)
 }
 
 /* Linux lets a removed segment be attached for as long as someone has it. */
-void exact_start(const struct counted *event, bool with_stacks)
+unsigned exact_start(const struct counted *event, bool with_stacks)
 {
     struct sum sum = exact_sum(event);
-    char number[16];
     int segment = shmget(IPC_PRIVATE, sizeof(struct atlas), IPC_CREAT | SHM_NORESERVE | 0600);
     shared = segment < 0 ? NULL : shmat(segment, NULL, 0);
     if (!shared || shmctl(segment, IPC_RMID, NULL) || (intptr_t)shared == -1)
@@ -38,8 +37,7 @@ void exact_start(const struct counted *event, bool with_stacks)
     shared->event = sum;
     shared->is_modelled = event->quality == PAPILLON_MODELLED;
     shared->has_stacks = with_stacks;
-    snprintf(number, sizeof number, "%d", segment);
-    setenv(ATLAS_VARIABLE, number, true);
+    return (unsigned)segment + 1;
 }
 
 static bool has_count(const struct atlas_slot *slot)

@@ -5,8 +5,8 @@
 #include "profile/costs.h"
 #include "stat/measure.h"
 
-/* For the programs that are run from now on. Dies unless the event is exact or modelled. */
-void exact_start(const struct counted *event, bool with_stacks);
+/* Gives the measurement's atlas. Dies unless the event is exact or modelled. */
+unsigned exact_start(const struct counted *event, bool with_stacks);
 /* Fills in the places, and the stacks (stacks.h) if they were asked for. */
 void exact_finish(struct places *places);
 

@@ -1,6 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <papillon.h>
+
 #include "command.h"
 #include "output.h"
 #include "profile/callgrind.h"
@@ -112,13 +114,27 @@ static bool run_sampled(void)
 static bool run_exactly(void)
 {
 #if PAPILLON_ENGINE
-    exact_start(measurement.events, wants_stacks());
+    measurement.atlas = exact_start(measurement.events, wants_stacks());
     bool was_counted = measurement_run(&measurement);
     exact_finish(&places);
     return was_counted;
 #else
     die("without the engine only the kernel's events can be profiled, such as perf::CYCLES");
 #endif
+}
+
+/* The program keeps the user's environment. */
+static void initialise_on_engine(void)
+{
+    static const char variable[] = "PAPILLON_SOURCE";
+    const char *users = getenv(variable);
+    setenv(variable, "engine", true);
+    initialise();
+    (void)papillon_source();
+    if (users)
+        setenv(variable, users, true);
+    else
+        unsetenv(variable);
 }
 
 static int run(int argc, char **argv)
@@ -129,8 +145,9 @@ static int run(int argc, char **argv)
     symbols_tell_unnamed_apart = wants_stacks();
     bool is_generic = parse_generic(request.event, &generic);
     if (PAPILLON_ENGINE && !is_generic)
-        setenv("PAPILLON_SOURCE", "engine", true);
-    initialise();
+        initialise_on_engine();
+    else
+        initialise();
     measurement_add(&measurement, request.event, false);
     measurement_prepare(&measurement);
     bool was_counted = is_generic && !measurement.uses_engine ? run_sampled() : run_exactly();

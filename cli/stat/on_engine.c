@@ -11,6 +11,7 @@
 #include "command.h"
 #include "host/clock.h"
 #include "host/text_file.h"
+#include "sources/engine/atlas.h"
 #include "sources/engine/preload.h"
 #include "stat/child.h"
 
@@ -23,9 +24,7 @@ static bool is_clock(const struct counted *event)
 
 static char *setting(const char *name, const char *first, const char *second)
 {
-    char *text;
-    int length = asprintf(&text, "%s=%s%s%s", name, first ? first : "", first ? ":" : "", second);
-    return allocated(length < 0 ? NULL : text);
+    return formatted("%s=%s%s%s", name, first ? first : "", first ? ":" : "", second);
 }
 
 static char *preload_setting(void)
@@ -88,11 +87,14 @@ static void make_report_file(char path[PATH_MAX])
 bool run_on_engine(struct measurement *measurement)
 {
     char path[PATH_MAX], report[REPORT_BYTES];
-    char *settings[] = {preload_setting(), events_setting(measurement),
-                        setting("ASAN_OPTIONS", getenv("ASAN_OPTIONS"), ALLOW_PRELOADING), NULL,
-                        NULL};
     make_report_file(path);
-    settings[3] = setting("PAPILLON_RUN_OUTPUT", NULL, path);
+    /* Of one length with a profile or without, so that the program's stack is at one place. */
+    char *settings[] = {formatted(ATLAS_VARIABLE "=%010u", measurement->atlas),
+                        preload_setting(),
+                        events_setting(measurement),
+                        setting("ASAN_OPTIONS", getenv("ASAN_OPTIONS"), ALLOW_PRELOADING),
+                        setting("PAPILLON_RUN_OUTPUT", NULL, path),
+                        NULL};
     struct child child;
     child_create(&child, measurement, settings);
     child_run(&child, measurement);

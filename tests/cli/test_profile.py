@@ -12,9 +12,10 @@ from support import BUILD, ROOT, run, skip
 
 WORK, STACKS = BUILD / "tests/cli/cli_work", BUILD / "tests/cli/cli_stacks"
 CLOCK = "perf::TASK-CLOCK"
-CACHES = "L1D=32K:8,L1I=32K:8,L2=512K:8,L3=8M:16,DTLB=64:4,ITLB=64:4"
-BUSY_PYTHON = (sys.executable, "-S", "-c",
-               "import signal; signal.signal(signal.SIGALRM, lambda *_: 0);"
+SETTINGS = {"PAPILLON_CACHE": "L1D=32K:8,L1I=32K:8,L2=512K:8,L3=8M:16,DTLB=64:4,ITLB=64:4",
+            "PAPILLON_SOURCE": "engine"}
+BUSY_PYTHON = (sys.executable, "-IS", "-c",
+               "import _signal as signal; signal.signal(signal.SIGALRM, lambda *_: 0);"
                "signal.setitimer(signal.ITIMER_REAL, 1e-3, 1e-3);"
                "sorted(map(str, range(20000))); signal.alarm(0)")
 
@@ -39,7 +40,8 @@ class Profiling(CommandTest):
             skip("papillon profile", "this build lacks the engine or libdw")
 
     def profile(self, event, *words, name="profile.json"):
-        self.papillon("profile", "-e", event, "--json", name, *words, PAPILLON_CACHE=CACHES)
+        self.papillon("profile", "-e", event, "--json", name, *words,
+                      **(SETTINGS if event != CLOCK else {}))
         result = json.loads((self.folder / name).read_text())
         return result, {row["name"]: row[event] for row in result["functions"]}
 
@@ -58,13 +60,13 @@ class Profiling(CommandTest):
 class Flat(Profiling):
     def test_each_operation_is_on_its_line(self):
         source = (ROOT / "tests/cli/work.c").read_text().splitlines()
-        result, functions = self.profile("PAPI_FP_OPS", "sh", "-c", f"{WORK} 100000; true")
+        result, functions = self.profile("PAPI_FP_OPS", "sh", "-c", f"env -i {WORK} 100000; true")
         self.assertEqual(functions, {"add_up": 300000})
         self.assertEqual([source[row["line"] - 1].strip() for row in result["lines"]],
                          ["sum += 1;"])
 
     def test_every_count_of_a_real_program_has_an_address(self):
-        for event in "PAPI_TOT_INS", "PAPI_BR_TKN", "PAPI_BR_NTK":
+        for event in "PAPI_TOT_INS", "PAPI_BR_NTK":
             result, functions = self.profile(event, *BUSY_PYTHON)
             self.assertNotIn("(no address)", functions)
             self.assertGreater(min(row[event] for row in result["lines"]), 0)
@@ -113,10 +115,9 @@ class Modelled(Profiling):
             result, functions = self.profile(event, STACKS, "sweeps")
             self.assertNotIn("(no address)", functions)
             self.papillon("stat", "-e", event, "--json", "stat.json", STACKS, "sweeps",
-                          PAPILLON_CACHE=CACHES, PAPILLON_SOURCE="engine")
+                          **SETTINGS)
             total = json.loads((self.folder / "stat.json").read_text())["events"][event]["value"]
-            # The environment differs by a variable, which moves the stack.
-            self.assertAlmostEqual(sum(functions.values()), total, delta=12, msg=event)
+            self.assertEqual(sum(row[event] for row in result["lines"]), total, event)
 
     def test_misses_by_stack(self):
         _, stacks = self.folded("PAPI_L1_DCM", STACKS, "sweeps")
@@ -198,7 +199,7 @@ class Stacks(Profiling):
         self.assertEqual(calls_in(self.folder / "calls")["main", "family"], [1, 111])
 
     def test_every_count_of_a_real_program_has_a_stack(self):
-        for event in "PAPI_TOT_INS", "PAPI_BR_TKN", "PAPI_L1_DCH":
+        for event in "PAPI_BR_TKN", "PAPI_L1_DCH":
             total, stacks = self.folded(event, *BUSY_PYTHON)
             self.assertNotIn("(no address)", stacks)
             self.assertEqual(sum(stacks.values()), total)

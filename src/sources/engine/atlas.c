@@ -12,15 +12,13 @@ enum { NEIGHBOUR_BITS = 4, PLACE_PROBES = 4096, PAIR_PROBES = 64 };
 
 struct atlas *atlas;
 
-void atlas_attach(const char *segment)
+void atlas_attach(unsigned number)
 {
     struct shmid_ds status = {0};
-    if (!segment)
+    if (!number || atlas || SYS(SYS_shmctl, number - 1, IPC_STAT, &status) != 0 ||
+        status.shm_segsz != sizeof *atlas)
         return;
-    long id = (long)text_number(&segment, 10);
-    if (SYS(SYS_shmctl, id, IPC_STAT, &status) != 0 || status.shm_segsz != sizeof *atlas)
-        return;
-    long address = SYS(SYS_shmat, id, NULL, 0);
+    long address = SYS(SYS_shmat, number - 1, NULL, 0);
     atlas = sys_failed(address) ? NULL : (struct atlas *)address;
 }
 

@@ -89,8 +89,8 @@ struct fragment;
 /* NULL unless this process is being profiled, and the rest is only for one that is. */
 extern struct atlas *atlas;
 
-/* Takes the variable's value, or NULL. */
-void atlas_attach(const char *segment);
+/* Takes the variable's value, which is 1 + the segment's id, or 0 for none. */
+void atlas_attach(unsigned number);
 
 /* What turns an address in this mapping into a place. */
 uint64_t atlas_bias(uintptr_t start, uintptr_t end, uint64_t offset);

@@ -27,6 +27,7 @@ struct ledger {
     uint32_t layout; /* which must agree between processes */
     unsigned mode;
     int segment;
+    unsigned atlas; /* for atlas_attach() */
     atomic_bool closed, lock, lost;
     char loss[REASON_BYTES];
     uint64_t tally[TALLY_COUNT];

@@ -133,11 +133,16 @@ static void begin_run(const char *events, const char *output)
                                "name a file for the result\n");
         return;
     }
+    const char *digits = value_of(ATLAS_VARIABLE);
+    unsigned atlas_number = digits ? (unsigned)text_number(&digits, 10) : 0;
+    atlas_attach(atlas_number);
     set_output(output);
     const char *failure =
         engine_init() || read_events(events, strlen(events), &mode)
             ? error_message()
             : crew_start(&run.crew, mode, &(struct reach){.whole_process = true, .inherits = true});
+    if (!failure)
+        run.crew.team->ledger->atlas = atlas_number;
     /* Until the counts replace it. */
     run_report_error(failure ? failure
                              : "the program was killed, or became one that the engine cannot enter "
@@ -153,6 +158,7 @@ static void follow_team(int segment, pid_t owner, const char *unable)
     if (!ledger)
         return;
     ledger_end_exec(ledger, getpid());
+    atlas_attach(ledger->atlas);
     if (unable) {
         ledger_lose(ledger, unable);
         ledger_detach(ledger);
@@ -195,7 +201,6 @@ static void begin_if_asked(void)
     if (!followed && !events)
         return;
     uint64_t mask = signals_block_all();
-    atlas_attach(secure_getenv(ATLAS_VARIABLE));
     engine_prepare();
     handlers_wrap_deadly();
     if (followed) {
@@ -208,6 +213,7 @@ static void begin_if_asked(void)
         take_out_of_list("LD_PRELOAD", "libpapi.so");
         unset("PAPILLON_RUN_EVENTS");
         unset("PAPILLON_RUN_OUTPUT");
+        unset(ATLAS_VARIABLE);
     }
     if (!dlsym(RTLD_DEFAULT, "__asan_init")) /* which has yet to read it */
         take_out_of_list("ASAN_OPTIONS", ALLOW_PRELOADING);
