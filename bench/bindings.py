@@ -8,15 +8,19 @@ on the engine the interpreter runs slower between the start and the stop, and th
 
 import argparse
 import math
+import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from typing import Optional
 
-from table import print_row
+from calls import Job, build_with_peer, run
+from table import Figure, Targets, figure, print_markdown, ratio
 
 HERE = Path(__file__).resolve().parent
-MOST_ADDED_MICROSECONDS = 2
-MOST_RESIDUE = 0.01
+LEAST_GAIN = 2
+MOST_RESIDUE_PERCENT = 1
 SKIPPED = 77
 KERNEL_EVENT = "perf::PAGE-FAULTS"
 
@@ -24,13 +28,19 @@ KERNEL_EVENT = "perf::PAGE-FAULTS"
 COMMANDS = {
     "cxx": 'c++ -O2 "$0/cost.cpp" $(pkg-config --cflags --libs papi openblas) && '
            'LD_LIBRARY_PATH="$PREFIX/lib" ./a.out "$@"',
+    "fortran": 'gfortran -O2 "$0/cost.f90" $(pkg-config --cflags --libs papi) && '
+               'LD_LIBRARY_PATH="$PREFIX/lib" ./a.out "$@"',
     "python": '"$PYTHON" "$0/cost.py" "$@"',
     "r": 'Rscript --vanilla "$0/cost.R" "$@"',
     "matlab": 'octave-cli --norc --no-history --quiet "$0/cost.m" "$@"',
 }
-OWN_COSTS = {"kernel": "empty", "call": "interpreter", "added": "binding adds"}
-WHOLE_COSTS = {"empty": "empty", "empty_process": "empty, all", "small": "100 x 100",
-               "small_alone": "uncounted", "large": "600 x 600", "large_alone": "uncounted"}
+LABELS = {"c": "C", "fortran": "Fortran", "cxx": "C++, `measure`", "python": "Python, `with count`",
+          "r": "R, `system.event`", "matlab": "Octave, `'start'` and `'stop'`"}
+OWN_COSTS = {"kernel": "Empty measurement", "call": "The interpreter's cost",
+             "added": "The binding adds", "region": "Empty named region"}
+WHOLE_COSTS = {"empty": "Empty, thread", "empty_process": "Empty, process",
+               "small": "100 x 100 product", "small_alone": "Uncounted",
+               "large": "600 x 600 product", "large_alone": "Uncounted"}
 
 Rows = dict[str, dict[str, float]]
 
@@ -40,55 +50,74 @@ def countable(build: Path, event: str) -> str:
     return event if event in listing.split() else KERNEL_EVENT
 
 
-def figures(build: Path, binding: str, events: list[str]) -> dict[str, float]:
+def figures(build: Path, binding: str, events: list[str]) -> Optional[dict[str, float]]:
+    """None if it is skipped, and empty if it fails."""
     done = subprocess.run([str(HERE.parent / "scripts" / "with-binding.sh"), str(build), binding,
                            "sh", "-c", COMMANDS[binding], str(HERE / "bindings"), *events],
-                          stdout=subprocess.PIPE, text=True)
-    if done.returncode == SKIPPED:
+                          stdout=subprocess.PIPE, text=True,
+                          env=os.environ | {"PAPI_EVENTS": KERNEL_EVENT})
+    if done.returncode:
         print(done.stdout, end="")
-        return {}
-    done.check_returncode()
+        return None if done.returncode == SKIPPED else {}
     best: dict[str, float] = {}
     for name, value in map(str.split, done.stdout.splitlines()):
         best[name] = min(float(value), best.get(name, math.inf))
     return best
 
 
+def in_c(program: Optional[Path], call: str, event: str) -> Figure:
+    results = [run(Job(program, call, event)) for _ in range(3)]
+    return min((result[0] / 1000 for result in results if result), default=None)
+
+
+def c_row(program: Optional[Path], event: Optional[str]) -> dict[str, float]:
+    row = {"kernel": in_c(program, "start_stop", KERNEL_EVENT),
+           "region": in_c(program, "region", KERNEL_EVENT)}
+    if event:
+        row |= {"empty": in_c(program, "start_stop", event),
+                "empty_process": in_c(program, "-p start_stop", event)}
+    return {name: value for name, value in row.items() if value}
+
+
 def print_table(title: str, columns: dict[str, str], rows: Rows) -> None:
-    print(title)
-    print_row("binding", columns.values())
+    print(f"{title}:\n")
+    print_markdown(["From", *columns.values()],
+                   ([LABELS.get(binding, binding), *(figure(row.get(name)) for name in columns)]
+                    for binding, row in rows.items()))
+
+
+def check(rows: Rows, peer: dict[str, float]) -> int:
+    targets = Targets()
     for binding, row in rows.items():
-        print_row(binding, [f"{row[name]:,.2f}" if name in row else "-" for name in columns])
-
-
-def misses(rows: Rows) -> list[str]:
-    found = [f"{binding} adds over {MOST_ADDED_MICROSECONDS} microseconds"
-             for binding, row in rows.items() if row.get("added", 0) > MOST_ADDED_MICROSECONDS]
-    if (residue := rows.get("r", {}).get("residue")) is not None:
-        print(f"An empty measurement in R has {residue:.3%} of a 100 x 100 product's instructions")
-        if residue >= MOST_RESIDUE:
-            found.append(f"R's empty measurement is not under {MOST_RESIDUE:.0%}")
-    return found
+        if peer and "added" in row:
+            targets.at_least(f"PAPI from C over Papillon's share: {LABELS[binding]}",
+                             ratio(peer["kernel"], row["added"] + rows["c"]["kernel"]), LEAST_GAIN)
+    if "residue" in rows.get("r", {}):
+        targets.at_most("R's empty measurement, in percent of a 100 x 100 product's instructions",
+                        100 * rows["r"]["residue"], MOST_RESIDUE_PERCENT)
+    return targets.report() or int(not all(rows.values()))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a complete build with PAPILLON_TESTS=ON")
-    build = parser.parse_args().build.resolve()
+    parser.add_argument("--only", choices=COMMANDS, action="append", help="time only this binding")
+    arguments = parser.parse_args()
+    build = arguments.build.resolve()
     events = [countable(build, "PAPI_TOT_INS"), countable(build, "PAPI_FP_OPS"), KERNEL_EVENT]
-    rows = {binding: row for binding in COMMANDS if (row := figures(build, binding, events))}
-    in_c = {"kernel": rows["cxx"]["c_kernel"], "empty": rows["cxx"]["c_empty"]}
-    for row in rows.values():
-        row["added"] = row["kernel"] - row.get("call", 0) - in_c["kernel"]
-    rows = {"c": in_c} | rows
+    with tempfile.TemporaryDirectory() as folder:
+        peer = c_row(build_with_peer(folder), None)
+    rows = {"c": c_row(build / "bench" / "callcost", events[0])}
+    for binding in arguments.only or COMMANDS:
+        if (row := figures(build, binding, events)) is not None:
+            rows[binding] = row
+        if row:
+            row["added"] = max(row["kernel"] - row.get("call", 0) - rows["c"]["kernel"], 0)
 
-    print_table(f"Microseconds per measurement of {KERNEL_EVENT}", OWN_COSTS, rows)
-    print_table(f"The same of {events[0]} in the thread, then of {events[1]} in all threads",
+    print_table(f"Microseconds with `{KERNEL_EVENT}`", OWN_COSTS, rows | {"C, with PAPI": peer})
+    print_table(f"The same with `{events[0]}` in the thread, then `{events[1]}` in the process",
                 WHOLE_COSTS, rows)
-    missed = misses(rows)
-    for miss in missed:
-        print(f"MISSED: {miss}")
-    return 1 if missed else 0
+    return check(rows, peer)
 
 
 if __name__ == "__main__":

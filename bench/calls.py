@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Callable, NamedTuple, Optional
 
-from table import Targets, figure, print_markdown
+from table import Figure, Targets, figure, print_markdown, ratio
 
 SOFTWARE = "perf::PAGE-FAULTS perf::CONTEXT-SWITCHES"
 ONE_SOFTWARE = "perf::PAGE-FAULTS"
@@ -54,8 +54,6 @@ MAIN_CALLS = ["start_stop", "read", "region"]
 WORKS = {"short": "A loop of 1,000 multiplications", "long": "A loop of a million",
          "wide": "1,000 blocks, each run once"}
 
-Figure = Optional[float]
-
 
 class Job(NamedTuple):
     program: Optional[Path]  # None for what does not apply
@@ -72,17 +70,13 @@ def run(job: Job) -> Optional[list[float]]:
         return None
     with tempfile.TemporaryDirectory() as folder:
         settings = {"PAPI_EVENTS": job.events.replace(" ", ","), "PAPI_OUTPUT_DIRECTORY": folder,
-                    "PAPILLON_SOURCE": "engine" if EXACT in job.events else "auto"}
+                    "PAPILLON_SOURCE": "engine" if EXACT in job.events and has_engine() else "auto"}
         done = subprocess.run([str(job.program), *job.arguments.split(), *job.events.split()],
                               stdout=subprocess.PIPE, text=True, env=os.environ | settings)
     if done.returncode:
         print(f"FAILED: {job.program.name} {job.arguments} {job.events}", file=sys.stderr)
         return None
     return [float(word) for word in done.stdout.split()[-2:]]
-
-
-def ratio(above: Figure, below: Figure) -> Figure:
-    return above / below if above and below else None
 
 
 class Bench:

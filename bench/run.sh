@@ -3,7 +3,7 @@
 # Usage: run.sh BUILD_FOLDER
 here=$(dirname "$0")
 status=0
-for benchmark in slowdown calls bindings merge; do
+for benchmark in slowdown calls bindings command merge; do
     "$here/$benchmark.py" "$1" || status=1
     echo
 done

@@ -2,6 +2,8 @@
 
 from typing import Iterable, Optional
 
+Figure = Optional[float]  # None if it was not measured
+
 
 def print_row(label: str, cells: Iterable[str], label_width: int = 12) -> None:
     print(label.ljust(label_width) + "".join(cell.rjust(13) for cell in cells), flush=True)
@@ -16,7 +18,7 @@ def print_markdown(heads: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
     print(flush=True)
 
 
-def figure(value: Optional[float]) -> str:
+def figure(value: Figure) -> str:
     """To three digits at most."""
     if value is None:
         return "-"
@@ -25,16 +27,20 @@ def figure(value: Optional[float]) -> str:
     return f"{float(f'{value:.3g}'):,.0f}"
 
 
+def ratio(above: Figure, below: Figure) -> Figure:
+    return above / below if above and below else None
+
+
 class Targets:
     """Ratios and their limits. One that could not be measured is a miss."""
 
     def __init__(self) -> None:
-        self.rows: list[tuple[str, str, Optional[float], bool]] = []
+        self.rows: list[tuple[str, str, Figure, bool]] = []
 
-    def at_least(self, what: str, ratio: Optional[float], limit: float) -> None:
+    def at_least(self, what: str, ratio: Figure, limit: float) -> None:
         self.rows.append((what, f"at least {limit:g}", ratio, ratio is not None and ratio >= limit))
 
-    def at_most(self, what: str, ratio: Optional[float], limit: float) -> None:
+    def at_most(self, what: str, ratio: Figure, limit: float) -> None:
         self.rows.append((what, f"at most {limit:g}", ratio, ratio is not None and ratio <= limit))
 
     def report(self) -> int:

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Installs a build and one binding as a user would, but under a temporary prefix, and runs a command
 # in an empty folder there. The status is 77 if the language's tools are missing.
-# Usage: with-binding.sh BUILD_FOLDER cxx|matlab|python|r COMMAND...
+# Usage: with-binding.sh BUILD_FOLDER cxx|fortran|matlab|python|r COMMAND...
 #
 # The command gets PREFIX, and for Python it gets PYTHON, which may also be set beforehand.
 set -euo pipefail
@@ -26,6 +26,10 @@ quietly() {
 
 install_cxx() {
     require c++
+}
+
+install_fortran() {
+    require gfortran
 }
 
 install_matlab() {

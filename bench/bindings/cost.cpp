@@ -1,4 +1,4 @@
-// For bench/bindings.py: papillon.hpp, and the C calls that every binding is compared with.
+// For bench/bindings.py.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -33,11 +33,8 @@ int main(int, char **arguments)
 try {
     papillon::EventSet thread{arguments[1]}, process({arguments[2]}, papillon::Scope::process);
     papillon::EventSet kernel{arguments[3]};
-    long long count;
-    auto in_c = [&](int set) { PAPI_start(set), PAPI_stop(set, &count); };
-    report("c_kernel", 2000, [&] { in_c(kernel.handle()); });
     report("kernel", 2000, [&] { kernel.measure([] {}); });
-    report("c_empty", 200, [&] { in_c(thread.handle()); });
+    report("region", 2000, [] { papillon::Region region("inner"); });
     report("empty", 200, [&] { thread.measure([] {}); });
     report("empty_process", 20, [&] { process.measure([] {}); });
     report_product("small", 100, 10, process);

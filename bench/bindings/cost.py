@@ -9,7 +9,7 @@ import numpy
 import papillon
 
 names: dict[str, object] = dict(zip(("event", "fp", "kernel"), sys.argv[1:]))
-names.update(count=papillon.count, lock=threading.Lock)
+names.update(count=papillon.count, region=papillon.region, lock=threading.Lock)
 
 
 def report(name: str, repeats: int, code: str) -> None:
@@ -18,6 +18,7 @@ def report(name: str, repeats: int, code: str) -> None:
 
 report("kernel", 2000, "with count(kernel): pass")
 report("call", 2000, "with lock(): pass")
+report("region", 2000, "with region('inner'): pass")
 report("empty", 200, "with count(event): pass")
 report("empty_process", 20, "with count(fp, scope='process'): pass")
 for size, n, repeats in (("small", 100, 10), ("large", 600, 1)):

@@ -22,7 +22,7 @@ class Settings(Playing):
                              ["PAPI_TOT_INS", "PAPI_TOT_CYC", "PAPI_FP_OPS"])
 
     def test_a_misspelt_event_is_named_and_not_replaced(self):
-        self.assertEqual(list(self.events("PAPI_TOT_ISN,PAPI_TOT_CYC", says="mean PAPI_TOT_INS")),
+        self.assertEqual(list(self.events("PAPI_TOT_ISN,PAPI_TOT_CYC", says="PAPI_TOT_INS?\n")),
                          ["PAPI_TOT_CYC"])
         self.assertEqual(self.results["papillon"]["events_left_out"], "PAPI_TOT_ISN")
         self.assertEqual(self.events("PAPI_L1_DCM",

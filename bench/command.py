@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""Times `papillon stat` beside `perf stat`, and the utilities beside PAPI's. Usage: command.py BUILD
+
+Each figure is the best real time of several runs, which take turns.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Optional
+
+from table import Figure, Targets, figure, print_markdown, ratio
+
+TURNS = 15
+UTILITIES = ["papi_avail", "papi_native_avail", "papi_component_avail", "papi_mem_info"]
+SOFTWARE = ["stat", "-e", "page-faults,context-switches", "--"]
+TELL_PARENTS_PEAK = ["sh", "-c", "grep VmHWM /proc/$PPID/status"]
+
+Command = Optional[list[str]]
+
+
+def milliseconds(command: Command) -> Figure:
+    if not command:
+        return None
+    began = time.perf_counter()
+    status = subprocess.call(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return None if status else (time.perf_counter() - began) * 1e3
+
+
+def best(*commands: Command) -> list[Figure]:
+    turns = [[milliseconds(command) for command in commands] for _ in range(TURNS)]
+    return [min(filter(None, times), default=None) for times in zip(*turns)]
+
+
+def kilobytes(launcher: Command) -> Figure:
+    if not launcher:
+        return None
+    words = subprocess.run(launcher + TELL_PARENTS_PEAK, capture_output=True).stdout.split()
+    return float(words[1]) if words else None
+
+
+def perf_stat() -> Command:
+    if shutil.which("perf") and milliseconds(["perf", *SOFTWARE, "true"]):
+        return ["perf", *SOFTWARE]
+    print("SKIP: the comparison with perf stat: there is none that works")
+    return None
+
+
+def main() -> int:
+    ours, peers, perf = Path(sys.argv[1], "bin"), os.environ.get("PAPILLON_PEERS"), perf_stat()
+    papillon = str(ours / "papillon")
+    rows = {"`papillon stat true`, software events":
+            best([papillon, *SOFTWARE, "true"], perf and [*perf, "true"]),
+            "The same, `PAPI_TOT_INS`": best([papillon, "stat", "-e", "PAPI_TOT_INS", "true"], None),
+            "Its peak memory, in kilobytes": [kilobytes([papillon, *SOFTWARE]), kilobytes(perf)]}
+    for name in UTILITIES:
+        rows[f"`{name}`"] = best([str(ours / name)], [f"{peers}/bin/{name}"] if peers else None)
+
+    print(f"Milliseconds, where `true` alone takes {figure(best(['true'])[0])}:\n")
+    print_markdown(["Command", "Papillon", "`perf stat`, or PAPI's"],
+                   ([label, *map(figure, row)] for label, row in rows.items()))
+    targets = Targets()
+    for label, (own, theirs) in rows.items():
+        if theirs:
+            targets.at_least(f"The peer over Papillon: {label}", ratio(theirs, own), 1)
+    return targets.report()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
