@@ -5,7 +5,8 @@ if(NOT PAPILLON_ENGINE)
 endif()
 
 add_library(transparency_harness OBJECT
-  harness/counting.c harness/routines.S harness/scenario.c harness/stepper.c harness/system.c)
+  harness/counting.c harness/helper.c harness/routines.S harness/scenario.c harness/stepper.c
+  harness/system.c)
 target_include_directories(transparency_harness PUBLIC . ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(transparency_harness PUBLIC papi PkgConfig::CHECK ${CMAKE_DL_LIBS})
 # What the sanitizer adds around a region would be counted, and it varies.
@@ -30,6 +31,7 @@ endif()
 enable_language(CXX)
 
 transparency_test(signals signals.c signals.S)
+transparency_test(unseen_handlers unseen_handlers.c)
 transparency_test(interruptions interruptions.c interruptions.S)
 transparency_test(faults faults.c faults.S)
 transparency_test(control_flow control_flow.c control_flow.S exceptions.cpp)

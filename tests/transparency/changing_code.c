@@ -1,4 +1,5 @@
 /* Code that appears, changes and goes away, inside a region or between two. */
+#include "harness/helper.h"
 #include "harness/scenario.h"
 #include "harness/system.h"
 
@@ -102,33 +103,22 @@ static void move_a_mapping_over_it(int version)
 }
 
 static void (*change)(int version);
-static sem_t wanted, changed;
 static void (*change_by_other)(int version);
-
-static void *change_on_request(void *unused)
-{
-    while (sem_wait(&wanted) == 0) {
-        change_by_other((int)expected_value);
-        sem_post(&changed);
-    }
-    return unused;
-}
 
 static void hire_another_thread(void (*how)(int))
 {
-    sem_init(&wanted, 0, 0);
-    sem_init(&changed, 0, 0);
     change_by_other = how;
-    spawn_thread(change_on_request, NULL);
+    hire_helper();
+}
+
+static void change_for_helper(long version)
+{
+    change_by_other((int)version);
 }
 
 static void ask_another_thread(int version)
 {
-    expected_value = version;
-    sem_post(&wanted);
-    sem_wait(&changed);
-    usleep(
-        100); /* That wait need not have slept, and the engine looks around only after a sleep. */
+    ask_helper(change_for_helper, version);
 }
 
 /* Old versions are left cold and hot by turns. */
@@ -153,7 +143,7 @@ static void change_inside_a_region(void (*prepare)(void), void (*how)(int))
     expect_between(count(change_and_call, VERSIONS), 4L * HOT, LLONG_MAX);
 }
 
-static void change_between_regions(void (*prepare)(void), void (*how)(int))
+static void change_between_regions(void (*prepare)(void), void (*how)(int), bool starts_often)
 {
     long long base[2] = {0};
     prepare();
@@ -166,6 +156,8 @@ static void change_between_regions(void (*prepare)(void), void (*how)(int))
         }
         long calls = calls_of(version);
         expect_count(count(call_entry, calls), base[0] + (calls - 1) * base[1] + calls * version);
+        if (starts_often)
+            count_often(call_entry, 1);
     }
 }
 
@@ -182,7 +174,16 @@ static void change_from_another_thread(void (*prepare)(void), void (*how)(int))
     }                                                                                              \
     MODE_TEST(name##_between_regions)                                                              \
     {                                                                                              \
-        change_between_regions(prepare, how);                                                      \
+        change_between_regions(prepare, how, false);                                               \
+    }                                                                                              \
+    MODE_TEST(name##_between_frequent_regions)                                                     \
+    {                                                                                              \
+        change_between_regions(prepare, how, true);                                                \
+    }                                                                                              \
+    MODE_TEST(name##_between_frequent_regions_by_another_thread)                                   \
+    {                                                                                              \
+        hire_another_thread(how);                                                                  \
+        change_between_regions(prepare, ask_another_thread, true);                                 \
     }                                                                                              \
     MODE_TEST(name##_by_an_uncounted_thread)                                                       \
     {                                                                                              \
@@ -284,6 +285,7 @@ MODE_TEST(library_is_replaced_between_regions)
 }
 
 static atomic_long calls_wanted;
+static sem_t wanted, changed;
 
 /* It makes no system call, at which it might look for changes by itself. */
 static void *call_without_sleeping(void *unused)

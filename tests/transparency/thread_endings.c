@@ -113,8 +113,7 @@ static void end_threads(void (*how)(void), enum canceller canceller)
             expect_between(count(cancel, (long)victim), 10, LLONG_MAX);
         REQUIRE(join_thread(victim) == PTHREAD_CANCELED);
         REQUIRE(destroyed == i && cleaned == i);
-        if (canceller != UNCOUNTED_THREAD || tally.status != PAPI_ECLOST)
-            expect_between(tally, SPIN_COST(1000000), LLONG_MAX);
+        expect_between(tally, SPIN_COST(1000000), LLONG_MAX);
     }
 }
 

@@ -15,10 +15,11 @@ set(ordinary events.c group.c model/zones.c preload.c settings.c setup.c)
 set(models model/level.c model/loops.c model/replay.c model/sieve.c)
 # Runs between the program's instructions, and leaves its vector registers alone.
 set(runtime atlas.c backlog.c census.c code_cache.c cost.c crew.c exec.c fragment.c handlers.c
-  hold.c ledger.c loader.c maps.c model/model.c overflow.c roster.c rseq.c run.c system.c team.c
-  thread.c)
+  hold.c ledger.c loader.c maps.c model/model.c objects.c overflow.c remapping.c roster.c rseq.c
+  run.c system.c team.c thread.c watch.c)
 foreach(name arithmetic assembler body clone context dispatch emitter idioms insn join lanes
-    library machine newer path record recover restart signals slots streams syscalls translate)
+    library machine newer path record recover restart signals slots streams syscalls taps
+    translate tripwire)
   list(APPEND runtime x86_64/${name}.c)
 endforeach()
 

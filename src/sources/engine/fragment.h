@@ -6,7 +6,7 @@
  * counter runs up to zero from minus a budget, and at zero the fragment calls the runtime. That
  * one test finds hot blocks, paces overflow, and, with a budget of none, tells the runtime of a
  * fragment's first use: so a read visits only fragments that ran, and a fragment is compared with
- * the program's code before it runs in each region. */
+ * the program's code before it next runs, whenever that is in doubt. */
 #ifndef PAPILLON_ENGINE_FRAGMENT_H
 #define PAPILLON_ENGINE_FRAGMENT_H
 

@@ -8,6 +8,7 @@
 #include "crew.h"
 #include "engine.h"
 #include "events.h"
+#include "handlers.h"
 #include "hold.h"
 #include "host/error.h"
 #include "library.h"
@@ -32,6 +33,7 @@ struct engine_group {
 
     struct thread *thread;
     unsigned losses; /* the thread's, at the start */
+    unsigned surprises;
     uint64_t unclassified;
     struct crew crew;
 
@@ -87,6 +89,8 @@ static const char *start_translated(struct engine_group *group)
     const char *failure = library_attach(thread_current);
     if (failure)
         return failure;
+    if (group->mode & MODE_BUDGET) /* The library has just installed its handler. */
+        handlers_wrap_new();
     refer_to(group, thread_current);
     add_use(group, 1);
     return NULL;
@@ -151,6 +155,19 @@ static const struct way thread_time = {start_time, read_time, NULL, true};
 static const struct way with_crew = {start_crew, read_crew, stop_crew, false};
 static const struct way process_time = {NULL, read_process_time, NULL, false};
 
+static const char *check_handlers(struct engine_group *group, bool is_first, bool is_last)
+{
+    if (!is_first && thread_current && thread_has_unseen_company(thread_current))
+        watch_handlers(is_last ? AT_A_HANDOVER : AT_A_READ);
+    if (is_first)
+        group->surprises = handlers_surprises();
+    return group->surprises == handlers_surprises()
+               ? NULL
+               : "an uncounted thread installed a signal handler where the engine could not see it "
+                 "(by a raw system call), and it may have run uncounted; install handlers before "
+                 "the region starts";
+}
+
 enum step { START = 1, READ = 2, STOP = 4 };
 
 static const char *take_steps(struct engine_group *group, unsigned steps, struct reading *readings)
@@ -163,6 +180,8 @@ static const char *take_steps(struct engine_group *group, unsigned steps, struct
         ledger_await_visitors(group->crew.team->ledger);
     if (group->started && steps & READ)
         failure = way->read(group, steps & START);
+    if (group->started && steps & READ && !failure && way->stop)
+        failure = check_handlers(group, steps & START, steps & STOP);
     if (group->started && (steps & STOP || (steps & START && failure))) {
         group->started = false;
         if (way->stop)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "hold.h"
+#include "loader.h"
 #include "machine.h"
 #include "system.h"
 
@@ -21,8 +22,8 @@ const char too_many_handlers[] =
     "than the engine can follow";
 
 static atomic_bool lock;
-static unsigned holders;
-static bool wraps_deadly;
+static _Atomic unsigned holders, surprises;
+static atomic_bool wraps_deadly, wraps_poke;
 static _Atomic uint64_t wrapped, wrapped_handlers;
 static uintptr_t handlers[THUNK_COUNT];
 static unsigned handler_count = DEFAULT_THUNK + 1;
@@ -62,7 +63,7 @@ static bool wraps_default(int signal)
                        signal == SIGTTIN || signal == SIGTTOU || signal == SIGURG ||
                        signal == SIGWINCH || signal == SIGKILL || signal == SIGSTOP ||
                        signal >= CANCEL_SIGNAL;
-    return is_fault || (wraps_deadly && !is_harmless);
+    return is_fault || (wraps_deadly && !is_harmless) || (wraps_poke && signal == POKE_SIGNAL);
 }
 
 static bool wrap_handler(struct action *action)
@@ -78,97 +79,144 @@ static bool wrap_handler(struct action *action)
     return true;
 }
 
-static bool to_wrapped(int signal, struct action *action, bool even_default)
+static bool is_handler(uintptr_t address)
 {
-    if (action->handler == (uintptr_t)SIG_IGN ||
-        (action->handler == (uintptr_t)SIG_DFL && !even_default))
-        return true;
-    wrapped |= signal_bit(signal);
-    if (action->handler == (uintptr_t)SIG_DFL) {
+    return address != (uintptr_t)SIG_IGN && address != (uintptr_t)SIG_DFL;
+}
+
+static bool needs_wrapping(int signal, const struct action *action)
+{
+    if (action->handler == (uintptr_t)SIG_DFL)
+        return wraps_default(signal);
+    return is_handler(action->handler) &&
+           !(is_thunk(action->handler) && wrapped & signal_bit(signal));
+}
+
+static bool to_wrapped(int signal, struct action *action)
+{
+    if (action->handler == (uintptr_t)SIG_DFL && wraps_default(signal)) {
         defaults[signal] = *action;
         *action = (struct action){thunk_address(DEFAULT_THUNK),
                                   SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
                                   (uintptr_t)machine_restorer, 0};
-        return true;
     }
-    wrapped_handlers |= signal_bit(signal);
+    if (!is_handler(action->handler))
+        return true;
+    wrapped |= signal_bit(signal);
+    if (handler_behind(action->handler))
+        wrapped_handlers |= signal_bit(signal);
     return is_thunk(action->handler) || wrap_handler(action);
 }
 
-static bool to_plain(int signal, struct action *action, bool unused)
+static bool found_to_wrapped(int signal, struct action *action)
 {
-    (void)unused;
+    if (is_handler(action->handler) && !loader_in_library(action->handler))
+        surprises++;
+    return to_wrapped(signal, action);
+}
+
+static bool to_plain(int signal, struct action *action)
+{
     if (action->handler == thunk_address(DEFAULT_THUNK))
         *action = defaults[signal];
     action->handler = handler_behind(action->handler);
     return true;
 }
 
-enum outcome { UNCHANGED, CHANGED, FAILED };
+static bool are_equal(const struct action *a, const struct action *b)
+{
+    return a->handler == b->handler && a->flags == b->flags && a->restorer == b->restorer &&
+           a->mask == b->mask;
+}
 
 /* An uncounted thread may set the action between our look and our change; then theirs counts. */
-static enum outcome convert(int signal, bool (*change)(int, struct action *, bool),
-                            bool even_default)
+static bool convert(int signal, bool (*change)(int, struct action *))
 {
     struct action wanted = {0};
     if (exchange(signal, NULL, &wanted) != 0)
-        return UNCHANGED;
+        return true;
     for (struct action installed = wanted;;) {
         struct action old = {0};
-        bool changed = change(signal, &wanted, even_default);
-        if (sys_equal_guarded(&wanted, &installed, sizeof wanted) ||
-            exchange(signal, &wanted, &old) != 0)
-            return changed ? UNCHANGED : FAILED;
-        if (sys_equal_guarded(&old, &installed, sizeof old))
-            return changed ? CHANGED : FAILED;
+        bool done = change(signal, &wanted);
+        if (are_equal(&wanted, &installed) || exchange(signal, &wanted, &old) != 0 ||
+            are_equal(&old, &installed))
+            return done;
         installed = wanted;
         wanted = old;
     }
 }
 
-static enum outcome wrap_all(void)
+/* With signals blocked, because a handler's own call of sigaction comes here too. */
+static uint64_t take_lock(void)
 {
-    enum outcome worst = UNCHANGED;
-    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
-        enum outcome outcome = signal == SIGKILL || signal == SIGSTOP
-                                   ? UNCHANGED
-                                   : convert(signal, to_wrapped, wraps_default(signal));
-        worst = outcome > worst ? outcome : worst;
-    }
-    return worst;
+    uint64_t mask = signals_block_all();
+    spin_take(&lock);
+    return mask;
+}
+
+static void give_lock(uint64_t mask)
+{
+    spin_give(&lock);
+    signals_set_mask(SIG_SETMASK, mask);
+}
+
+static bool convert_all(uint64_t signals, bool (*change)(int, struct action *))
+{
+    bool done = true;
+    for (; signals; signals &= signals - 1)
+        done &= convert(__builtin_ctzll(signals) + 1, change);
+    return done;
+}
+
+static bool wrap_if_held(uint64_t signals)
+{
+    uint64_t mask = take_lock();
+    bool done = holders && convert_all(signals, found_to_wrapped);
+    give_lock(mask);
+    return done;
 }
 
 static void unwrap_all(void)
 {
+    wraps_poke = false;
     wrapped_handlers = 0;
-    for (uint64_t signals = atomic_exchange(&wrapped, 0); signals; signals &= signals - 1)
-        convert(__builtin_ctzll(signals) + 1, to_plain, false);
+    convert_all(atomic_exchange(&wrapped, 0), to_plain);
 }
 
-const char *handlers_hold(void)
+/* It takes no lock unless it finds something, as many threads may be looking at once. */
+bool handlers_wrap_new(void)
 {
-    spin_take(&lock);
-    holders++;
-    bool failed = wrap_all() == FAILED;
-    spin_give(&lock);
-    if (failed)
-        handlers_release();
-    return failed ? too_many_handlers : NULL;
+    uint64_t unwrapped = 0;
+    for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
+        struct action action = {0};
+        if (signal != SIGKILL && signal != SIGSTOP && exchange(signal, NULL, &action) == 0 &&
+            needs_wrapping(signal, &action))
+            unwrapped |= signal_bit(signal);
+    }
+    return !unwrapped || wrap_if_held(unwrapped);
 }
 
-void handlers_hold_again(void)
+unsigned handlers_surprises(void)
 {
-    spin_take(&lock);
+    return surprises;
+}
+
+/* One that is letting go has finished when the lock is free, and so before the next look. */
+void handlers_hold(void)
+{
     holders++;
-    spin_give(&lock);
+    for (unsigned attempt = 0; lock; attempt++)
+        wait_a_little(attempt);
 }
 
 void handlers_release(void)
 {
-    spin_take(&lock);
-    if (--holders == 0)
+    if (--holders)
+        return;
+    uint64_t mask = take_lock();
+    if (!holders)
         unwrap_all();
-    spin_give(&lock);
+    give_lock(mask);
 }
 
 bool handlers_any_wrapped(void)
@@ -186,50 +234,64 @@ void handlers_forked(bool held)
 
 bool handlers_wrap_poke(void)
 {
-    spin_take(&lock);
-    bool ready = holders && convert(POKE_SIGNAL, to_wrapped, true) != FAILED;
-    spin_give(&lock);
-    return ready;
+    wraps_poke = true;
+    return wrap_if_held(signal_bit(POKE_SIGNAL));
 }
 
 bool handlers_have_cancellation(void)
 {
-    handlers_rewrap();
+    handlers_wrap_new();
     return wrapped_handlers & signal_bit(CANCEL_SIGNAL);
 }
 
 void handlers_wrap_deadly(void)
 {
     wraps_deadly = true;
-    handlers_rewrap();
+    handlers_wrap_new();
 }
 
-bool handlers_rewrap(void)
+static long exchange_and_show(int signal, const struct action *action, struct action *shown,
+                              struct action old_default)
 {
-    spin_take(&lock);
-    bool found = holders && wrap_all() != UNCHANGED;
-    spin_give(&lock);
-    return found;
-}
-
-long handlers_sigaction(int signal, uintptr_t action, uintptr_t old, size_t mask_bytes, bool *full)
-{
-    struct action wanted;
-    if (signal < 1 || signal > LAST_SIGNAL || mask_bytes != sizeof wanted.mask)
-        return -EINVAL;
-    if (action && !sys_copy_guarded(&wanted, (void *)action, sizeof wanted))
-        return -EFAULT;
-    spin_take(&lock);
-    struct action old_default = defaults[signal];
-    *full = action && !to_wrapped(signal, &wanted, wraps_default(signal));
-    struct action *shown = (struct action *)old;
-    long result = exchange(signal, action ? &wanted : NULL, shown);
+    long result = exchange(signal, action, shown);
     if (result == 0 && shown && shown->handler == thunk_address(DEFAULT_THUNK))
         *shown = old_default;
     else if (result == 0 && shown)
         shown->handler = handler_behind(shown->handler);
-    spin_give(&lock);
     return result;
+}
+
+static bool is_valid_call(const uint64_t *argument)
+{
+    return (uint32_t)argument[0] - 1 < LAST_SIGNAL && argument[3] == sizeof defaults->mask;
+}
+
+long handlers_sigaction(const uint64_t *argument, bool *full)
+{
+    int signal = (int)argument[0];
+    struct action wanted;
+    if (!is_valid_call(argument))
+        return -EINVAL;
+    if (argument[1] && !READ_GUARDED(wanted, argument[1]))
+        return -EFAULT;
+    uint64_t mask = take_lock();
+    struct action old_default = defaults[signal];
+    *full = argument[1] && holders && !to_wrapped(signal, &wanted);
+    long result = exchange_and_show(signal, argument[1] ? &wanted : NULL,
+                                    (struct action *)argument[2], old_default);
+    give_lock(mask);
+    if (*full)
+        surprises++;
+    return result;
+}
+
+long handlers_sigaction_in_child(const uint64_t *argument)
+{
+    int signal = (int)argument[0];
+    return is_valid_call(argument)
+               ? exchange_and_show(signal, (struct action *)argument[1],
+                                   (struct action *)argument[2], defaults[signal])
+               : -EINVAL;
 }
 
 /* This may interrupt the holder of the lock, and so does without. */
@@ -246,11 +308,8 @@ uint64_t handlers_undo_reset(int signal, unsigned thunk)
 
 void handlers_after_delivery(int signal)
 {
-    if (!wraps_default(signal))
-        return;
-    spin_take(&lock);
-    convert(signal, to_wrapped, true);
-    spin_give(&lock);
+    if (wraps_default(signal))
+        wrap_if_held(signal_bit(signal));
 }
 
 void handlers_restore_default(int signal)

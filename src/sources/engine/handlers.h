@@ -9,10 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Wraps what has been installed since the last look. Returns why it could not, or NULL. */
-const char *handlers_hold(void);
-/* For a thread born of one that holds them. */
-void handlers_hold_again(void);
+/* They stay wrapped while anyone holds them. */
+void handlers_hold(void);
 /* The last to let go puts the program's own back. */
 void handlers_release(void);
 /* Whether that would uncover any handler of the program's. */
@@ -23,8 +21,10 @@ bool handlers_wrap_poke(void);
 /* For a process whose counts outlive it: from now on it hands them in before a signal ends it. */
 void handlers_wrap_deadly(void);
 bool handlers_have_cancellation(void);
-/* Looks again, and returns whether any handler was unwrapped. */
-bool handlers_rewrap(void);
+/* For a holder: wraps what has been installed since the last look. False if there is no room. */
+bool handlers_wrap_new(void);
+/* How often a handler was found unwrapped. It may have run uncounted on any thread. */
+unsigned handlers_surprises(void);
 
 /* 0 for the thunk of a default action. */
 uintptr_t handler_of_thunk(unsigned thunk);
@@ -32,7 +32,9 @@ uintptr_t handler_of_thunk(unsigned thunk);
 uintptr_t handler_behind(uintptr_t address);
 
 /* rt_sigaction as the program should see it. Sets `*full` if the handler could not be wrapped. */
-long handlers_sigaction(int signal, uintptr_t action, uintptr_t old, size_t mask_bytes, bool *full);
+long handlers_sigaction(const uint64_t *argument, bool *full);
+/* For a child that may share our memory, and so must change nothing in it. */
+long handlers_sigaction_in_child(const uint64_t *argument);
 
 /* Reinstalls a one-shot handler whose signal is being put off. Returns the action's flags. */
 uint64_t handlers_undo_reset(int signal, unsigned thunk);

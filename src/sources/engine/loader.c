@@ -8,13 +8,15 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "objects.h"
 #include "system.h"
 
 enum { MAX_COUNTERS = 8, LONGEST_EXPORT = 64 };
 
+static _Atomic uintptr_t annex = -(uintptr_t)PAGE_BYTES;
 static uintptr_t text_start, text_end, vdso, cancel_type_function;
 static const volatile char *single_threaded;
-static struct link_map library;
+static struct link_map *library;
 static char library_path[PATH_MAX];
 static const volatile uint64_t *load_counters[MAX_COUNTERS];
 static unsigned load_counter_count;
@@ -42,7 +44,6 @@ static int find_library(struct dl_phdr_info *object, size_t size, void *argument
         uintptr_t start = object->dlpi_addr + segment->p_vaddr;
         if (segment->p_type != PT_LOAD || (uintptr_t)find_library - start >= segment->p_memsz)
             continue;
-        library = (struct link_map){.l_addr = object->dlpi_addr, .l_ld = _DYNAMIC};
         text_start = start;
         text_end = start + segment->p_memsz;
         if (!realpath(object->dlpi_name, library_path))
@@ -61,6 +62,8 @@ void loader_init(void)
     if (state.words && dladdr1(state.words, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol)
         state.bytes = symbol->st_size;
     dl_iterate_phdr(find_library, &state);
+    dladdr1(_DYNAMIC, &info, (void **)&library, RTLD_DL_LINKMAP);
+    objects_init(library);
     vdso = getauxval(AT_SYSINFO_EHDR);
     single_threaded = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
     cancel_type_function = (uintptr_t)dlsym(RTLD_DEFAULT, "pthread_setcanceltype");
@@ -68,7 +71,13 @@ void loader_init(void)
 
 bool loader_in_library(uintptr_t address)
 {
-    return address - text_start < text_end - text_start;
+    return address - text_start < text_end - text_start ||
+           address - atomic_load_explicit(&annex, memory_order_relaxed) < PAGE_BYTES;
+}
+
+void loader_annex(uintptr_t page)
+{
+    annex = page;
 }
 
 const char *loader_library_path(void)
@@ -99,30 +108,6 @@ uint64_t loader_generation(void)
     return generation;
 }
 
-#define READ(variable, address) sys_copy_guarded(&(variable), (void *)(address), sizeof(variable))
-
-static uintptr_t dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
-{
-    ElfW(Dyn) entry;
-    for (const ElfW(Dyn) *at = object->l_ld; READ(entry, at) && entry.d_tag != DT_NULL; at++)
-        if (entry.d_tag == tag)
-            return entry.d_un.d_val;
-    return 0;
-}
-
-/* The loader relocates these only where they are writable. */
-static uintptr_t dynamic_address(const struct link_map *object, ElfW(Sxword) tag)
-{
-    uintptr_t value = dynamic_value(object, tag);
-    return value && value < object->l_addr ? value + object->l_addr : value;
-}
-
-static bool is_named(const char *name, const char *wanted)
-{
-    const char *rest = text_after(name, wanted);
-    return rest && !*rest;
-}
-
 static const void *object_at(const void *address)
 {
     Dl_info info;
@@ -148,39 +133,19 @@ void loader_unhook(const void *function_of_decoder)
     struct link_map *object = NULL;
     if (!dladdr1(function_of_decoder, &info, (void **)&object, RTLD_DL_LINKMAP))
         return;
-    const ElfW(Rela) *slots = (const ElfW(Rela) *)dynamic_address(object, DT_JMPREL);
-    const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_address(object, DT_SYMTAB);
-    const char *names = (const char *)dynamic_address(object, DT_STRTAB);
-    for (size_t i = 0; slots && symbols && i < dynamic_value(object, DT_PLTRELSZ) / sizeof *slots;
+    const ElfW(Rela) *slots = (const ElfW(Rela) *)object_address(object, DT_JMPREL);
+    const ElfW(Sym) *symbols = (const ElfW(Sym) *)object_address(object, DT_SYMTAB);
+    const char *names = (const char *)object_address(object, DT_STRTAB);
+    for (size_t i = 0; slots && symbols && i < object_value(object, DT_PLTRELSZ) / sizeof *slots;
          i++) {
         const char *name = names + symbols[ELF64_R_SYM(slots[i].r_info)].st_name;
         const void **slot = (const void **)(object->l_addr + slots[i].r_offset);
-        const void *ours = is_named(name, "memcpy")   ? engine_memcpy
-                           : is_named(name, "memset") ? engine_memset
-                                                      : NULL;
+        const void *ours = text_equal(name, "memcpy")   ? engine_memcpy
+                           : text_equal(name, "memset") ? engine_memset
+                                                        : NULL;
         if (ours && object_at(*slot) != object_at((const void *)getauxval))
             rebind(slot, ours);
     }
-}
-
-/* Looks in the library's GNU hash table: four words, a filter, the buckets, the chains. */
-static bool is_exported(const char *name)
-{
-    const uint32_t *table = (const uint32_t *)dynamic_address(&library, DT_GNU_HASH);
-    const ElfW(Sym) *symbols = (const ElfW(Sym) *)dynamic_address(&library, DT_SYMTAB);
-    const char *names = (const char *)dynamic_address(&library, DT_STRTAB);
-    uint32_t hash = 5381;
-    for (const char *at = name; *at; at++)
-        hash = hash * 33 + (uint8_t)*at;
-    if (!table || !symbols)
-        return false;
-    const uint32_t *buckets = table + 4 + 2 * table[2];
-    for (uint32_t i = buckets[hash % table[0]]; i;
-         i = buckets[table[0] + i - table[1]] & 1 ? 0 : i + 1) {
-        if (is_named(name, names + symbols[i].st_name))
-            return true;
-    }
-    return false;
 }
 
 bool loader_binds_to_library(uintptr_t link_map, uint32_t relocation)
@@ -189,13 +154,13 @@ bool loader_binds_to_library(uintptr_t link_map, uint32_t relocation)
     ElfW(Rela) slot;
     ElfW(Sym) symbol;
     char name[LONGEST_EXPORT] = {0};
-    if (!link_map || !READ(object, link_map) ||
-        !READ(slot, dynamic_address(&object, DT_JMPREL) + relocation * sizeof slot) ||
-        !READ(symbol,
-              dynamic_address(&object, DT_SYMTAB) + ELF64_R_SYM(slot.r_info) * sizeof symbol))
+    if (!link_map || !READ_GUARDED(object, link_map) ||
+        !READ_GUARDED(slot, object_address(&object, DT_JMPREL) + relocation * sizeof slot) ||
+        !READ_GUARDED(symbol, object_address(&object, DT_SYMTAB) +
+                                  ELF64_R_SYM(slot.r_info) * sizeof symbol))
         return false;
-    const char *theirs = (const char *)dynamic_address(&object, DT_STRTAB) + symbol.st_name;
-    for (size_t i = 0; i < sizeof name - 1 && READ(name[i], theirs + i) && name[i]; i++)
+    const char *theirs = (const char *)object_address(&object, DT_STRTAB) + symbol.st_name;
+    for (size_t i = 0; i < sizeof name - 1 && READ_GUARDED(name[i], theirs + i) && name[i]; i++)
         continue;
-    return is_exported(name);
+    return library && object_lookup(library, name);
 }

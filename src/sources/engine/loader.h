@@ -13,6 +13,8 @@ void loader_unhook(const void *function_of_decoder);
 
 /* Whether this is the library's own code, which is never translated. */
 bool loader_in_library(uintptr_t address);
+/* Makes one more page count as that. */
+void loader_annex(uintptr_t page);
 const char *loader_library_path(void);
 uintptr_t loader_vdso(void);
 

@@ -7,6 +7,7 @@
 
 #include "atlas.h"
 #include "loader.h"
+#include "objects.h"
 #include "system.h"
 
 /* The kernel's PROCMAP_QUERY (Linux 6.11), which older headers lack. */
@@ -17,13 +18,7 @@ struct map_query {
     uint64_t name, build_id;
 };
 #define MAP_QUERY _IOWR('f', 17, struct map_query)
-enum {
-    NAME_BYTES = 256,
-    MAY_WRITE = 2,
-    MAY_EXECUTE = 4,
-    IS_SHARED = 8,
-    ADVICE_POPULATE_WRITE = 23
-};
+enum { MAY_WRITE = 2, MAY_EXECUTE = 4, IS_SHARED = 8, ADVICE_POPULATE_WRITE = 23 };
 
 /* "start-end rwxp offset major:minor inode ..." */
 static void parse_line(const char *line, struct map_query *map)
@@ -38,15 +33,6 @@ static void parse_line(const char *line, struct map_query *map)
     for (int spaces = 0; spaces < 4 && *line; line++)
         spaces += *line == ' ';
     map->inode = text_number(&line, 10);
-    while (*line == ' ')
-        line++;
-    text_add(&(struct text){(char *)map->name, (char *)map->name + NAME_BYTES - 1}, line);
-}
-
-/* A file that exists only in memory is there to be written through another mapping. */
-static bool is_memory_file(const char *name)
-{
-    return text_after(name, "/memfd:") || text_after(name, "/dev/shm/");
 }
 
 static bool search_listing(long file, struct map_query *map)
@@ -79,17 +65,15 @@ static bool ask_kernel(uintptr_t address, struct mapping *mapping)
         *mapping = (struct mapping){page, page + PAGE_BYTES, .changeable = true, .trusted = true};
         return true;
     }
-    char name[NAME_BYTES] = {0};
-    struct map_query map = {
-        .size = sizeof map, .address = address, .name_size = sizeof name, .name = (uintptr_t)name};
+    struct map_query map = {.size = sizeof map, .address = address};
     long answer = SYS(SYS_ioctl, file, MAP_QUERY, &map);
     bool found = answer == 0 || (answer != -ENOENT && search_listing(file, &map));
     SYS(SYS_close, file);
 
-    bool anonymous = (map.inode == 0 && map.start != loader_vdso()) || is_memory_file(name);
-    *mapping =
-        (struct mapping){map.start, map.end, .trusted = true,
-                         .changeable = anonymous || map.permissions & (MAY_WRITE | IS_SHARED)};
+    /* Nothing tells when another file is written to, or unmapped by an uncounted thread. */
+    bool is_fixed = !(map.permissions & (MAY_WRITE | IS_SHARED)) &&
+                    (map.inode || map.start == loader_vdso()) && objects_contain(address);
+    *mapping = (struct mapping){map.start, map.end, .trusted = true, .changeable = !is_fixed};
     if (atlas && found && map.inode)
         mapping->bias = atlas_bias(map.start, map.end, map.offset);
     return found && map.permissions & MAY_EXECUTE;
@@ -125,14 +109,8 @@ static struct mapping *remembered(struct maps *maps, uintptr_t address)
     return NULL;
 }
 
-const struct mapping *maps_find(struct maps *maps, uintptr_t address)
+static const struct mapping *learn(struct maps *maps, uintptr_t address)
 {
-    struct mapping *known = remembered(maps, address);
-    if (known && !known->trusted)
-        known->trusted = !known->changeable && still_read_only(known);
-    if (known && known->trusted)
-        return known;
-
     struct mapping fresh;
     maps_forget(maps, address, address + 1);
     if (!ask_kernel(address, &fresh))
@@ -143,6 +121,19 @@ const struct mapping *maps_find(struct maps *maps, uintptr_t address)
     maps->overflowed |= maps->next_replaced != 0;
     maps->known[maps->latest] = fresh;
     return &maps->known[maps->latest];
+}
+
+const struct mapping *maps_find(struct maps *maps, uintptr_t address)
+{
+    struct mapping *known = remembered(maps, address);
+    if (known && !known->trusted)
+        known->trusted = !known->changeable && still_read_only(known);
+    if (known && known->trusted)
+        return known;
+    maps->is_learning = true;
+    const struct mapping *fresh = learn(maps, address);
+    maps->is_learning = false;
+    return fresh;
 }
 
 void maps_doubt(struct maps *maps)
@@ -164,6 +155,8 @@ bool maps_forget(struct maps *maps, uintptr_t start, uintptr_t end)
 bool maps_relies_on(const struct maps *maps, uintptr_t start, uintptr_t end)
 {
     const volatile struct maps *shared = maps;
+    if (shared->is_learning)
+        return true;
     for (unsigned i = shared->count; i-- > 0;)
         if (start < shared->known[i].end && shared->known[i].start < end &&
             !shared->known[i].changeable)

@@ -2,12 +2,13 @@
 #ifndef PAPILLON_ENGINE_MAPS_H
 #define PAPILLON_ENGINE_MAPS_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 struct mapping {
     uintptr_t start, end;
-    bool changeable; /* its bytes can change without a system call: writable, shared, anonymous */
+    bool changeable; /* its bytes can change unnoticed: writable, shared, not the loader's */
     bool trusted;    /* seen to be so since anything could have changed unobserved */
     uint64_t bias;   /* from an address to its place in the atlas */
 };
@@ -17,7 +18,8 @@ enum { MAPS_REMEMBERED = 256 };
 struct maps {
     struct mapping known[MAPS_REMEMBERED];
     unsigned count, latest, next_replaced;
-    bool overflowed; /* some that are in use have been pushed out */
+    bool overflowed;         /* some that are in use have been pushed out */
+    atomic_bool is_learning; /* of one more, perhaps as it was before a change */
 };
 
 /* NULL where nothing executable is mapped. Valid until the next call. */

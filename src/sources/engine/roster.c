@@ -64,6 +64,7 @@ static bool claim(struct thread *thread)
 {
     if (thread->references || !roster_has_ended(thread) || !hold_other(thread))
         return false;
+    watch_stand_down(thread);
     thread_doubt_code(thread);
     wipe(thread);
     thread->pid = UNUSED_PID;
@@ -145,6 +146,12 @@ void roster_sweep(void)
     if (spare)
         thread_free_translations(spare);
     spin_give(&lock);
+    for (struct thread *thread = first; thread; thread = thread->next) {
+        if (!thread->watch.is_standing || !hold_other(thread))
+            continue;
+        watch_stand_down(thread);
+        hold_give(thread);
+    }
     signals_set_mask(SIG_SETMASK, mask);
 }
 

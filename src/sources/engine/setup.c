@@ -23,10 +23,8 @@ static struct own_cost measure_own_cost(bool whole_process)
     struct own_cost own = {0};
     if (thread) {
         hold_begin_call(thread);
-        if (thread->where != AT_NATIVE) {
-            thread_harvest(thread);
-            cost_update(thread);
-        }
+        thread_harvest(thread);
+        cost_update(thread);
         hold_end_call(thread);
         own = (struct own_cost){thread->tally[TALLY_CPU_NS] - thread->tally[TALLY_PROGRAM_NS],
                                 thread->cost.page_faults};

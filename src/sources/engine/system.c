@@ -121,6 +121,12 @@ const char *text_after(const char *text, const char *prefix)
     return text;
 }
 
+bool text_equal(const char *text, const char *other)
+{
+    const char *rest = text_after(text, other);
+    return rest && !*rest;
+}
+
 static unsigned digit_value(char c)
 {
     if (c >= '0' && c <= '9')

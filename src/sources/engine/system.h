@@ -53,6 +53,7 @@ void text_add(struct text *text, const char *more);
 void text_add_number(struct text *text, uint64_t number);
 /* What follows `prefix` in `text`, or NULL if it starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
+bool text_equal(const char *text, const char *other);
 /* Reads digits, moving `*text` past them. */
 uint64_t text_number(const char **text, unsigned base);
 

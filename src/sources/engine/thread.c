@@ -1,10 +1,8 @@
 #include "thread.h"
 
-#include "handlers.h"
 #include "hold.h"
 #include "loader.h"
 #include "model/model.h"
-#include "roster.h"
 #include "rseq.h"
 #include "settings.h"
 #include "system.h"
@@ -56,29 +54,11 @@ void thread_doubt_code(struct thread *thread)
     thread->cache->epoch++;
 }
 
-void thread_forget_range(struct thread *thread, uintptr_t start, uintptr_t end)
+void thread_doubt_mappings(struct thread *thread)
 {
-    if (maps_forget(&thread->maps, start, end))
-        thread_doubt_code(thread);
-}
-
-void thread_announce_remapping(struct thread *thread)
-{
-    uintptr_t start = thread->remapped.start;
-    uintptr_t end = thread->remapped.end;
-    thread->remapped.end = 0;
-    for (struct thread *other = roster_first(); other; other = other->next) {
-        if (other == thread || other->where == AT_NATIVE || other->pid != thread->pid ||
-            !maps_relies_on(&other->maps, start, end))
-            continue;
-        thread->machine.deferred |= ~signals_block_all();
-        hold_give(thread);
-        if (hold_other(other)) {
-            thread_forget_range(other, start, end);
-            hold_give(other);
-        }
-        hold_own(thread);
-    }
+    thread->loader_generation = loader_generation();
+    maps_doubt(&thread->maps);
+    thread_doubt_code(thread);
 }
 
 static unsigned wanted_mode(const struct thread *thread)
@@ -160,14 +140,11 @@ static void adopt_settings(struct thread *thread)
 
 void thread_begin(struct thread *thread, enum whereabouts where)
 {
-    maps_doubt(&thread->maps);
-    thread_doubt_code(thread);
     adopt_settings(thread);
     rseq_forget();
-    thread->loader_generation = loader_generation();
     thread->mode_is_stale = true;
     thread->joined_by_signal = false;
-    thread->poked = NOT_POKED;
+    atomic_store_explicit(&thread->poked, NOT_POKED, memory_order_relaxed);
     thread->gate_depth = 0;
     thread->where = where;
 }
@@ -175,41 +152,38 @@ void thread_begin(struct thread *thread, enum whereabouts where)
 const char *thread_attach(struct thread *thread)
 {
     const char *obstacle = machine_obstacle();
+    if (!obstacle)
+        obstacle = watch_begin(thread);
     if (obstacle)
         return obstacle;
-    cost_update(thread);
-    uint64_t began = sys_ticks();
-    obstacle = handlers_hold();
-    if (obstacle)
-        return obstacle;
-
-    stack_t alternate = {0};
-    SYS(SYS_sigaltstack, NULL, &alternate);
-    thread->machine.alternate.start = (uintptr_t)alternate.ss_sp;
-    thread->machine.alternate.bytes = alternate.ss_size;
     thread_begin(thread, AT_LIBRARY);
     team_join_open(thread);
-    cost_add_since(thread, began);
     return NULL;
 }
 
 void thread_detach(struct thread *thread)
 {
-    thread_harvest(thread);
-    cost_update(thread);
-    uint64_t began = sys_ticks();
+    /* The process's total lacks what its threads have not handed in. */
+    enum { MOST_UNSETTLED_TICKS = 1 << 18 };
+    thread_drain_records(thread);
+    uint64_t now = sys_ticks();
+    if (now - thread->settled_at > MOST_UNSETTLED_TICKS) {
+        thread->settled_at = now;
+        thread_harvest(thread);
+        cost_update(thread);
+    }
     thread->where = AT_NATIVE;
     if (thread == thread_current)
         hold_await_poke(thread);
-    handlers_release();
-    thread->going_home = false;
-    cost_add_since(thread, began);
+    watch_end(thread, now);
+    atomic_store_explicit(&thread->going_home, false, memory_order_release);
 }
 
 void thread_lose(struct thread *thread, const char *reason)
 {
     thread->loss = reason;
     thread->losses++;
+    thread->watch.looked_at = 0;
     thread->own_groups = 0;
     thread->alarms = NULL;
     memset(thread->own_modes, 0, sizeof thread->own_modes);

@@ -14,6 +14,7 @@
 #include "host/tls.h"
 #include "machine.h"
 #include "maps.h"
+#include "watch.h"
 
 enum whereabouts {
     AT_NATIVE, /* not counted */
@@ -28,6 +29,10 @@ enum holder { HELD_BY_NOBODY, HELD_BY_SELF, HELD_BY_OTHER };
 
 enum { CACHES_KEPT = 4, MAX_GATES = 64, MAX_TEAMS = 32 };
 
+struct range {
+    uintptr_t start, end;
+};
+
 struct thread {
     struct machine machine;
     _Atomic enum whereabouts where;
@@ -40,6 +45,7 @@ struct thread {
     struct code_cache *cache; /* the one in use */
     unsigned mode;
     uint64_t loader_generation;
+    struct watch watch;
 
     /* Why it is counted: sets of its own, and teams. */
     unsigned own_groups, own_modes[MODE_BITS];
@@ -53,14 +59,13 @@ struct thread {
     uint64_t tally[TALLY_COUNT];
     uint64_t published[TALLY_COUNT]; /* to its teams */
     struct expense cost;
+    uint64_t settled_at; /* in ticks */
 
     struct gate gates[MAX_GATES];
     unsigned gate_depth;
     uintptr_t first_return;
     bool joined_by_signal;
-    struct {
-        uintptr_t start, end;
-    } remapped; /* by its latest system call, which other threads have yet to hear of */
+    struct range remapped; /* by its latest system call, which other threads have yet to hear of */
     uint64_t syscall_deadline;
     uint64_t mask_after_sigreturn;
     bool sigreturns_to_library;
@@ -99,10 +104,8 @@ void thread_drain_records(struct thread *thread);
 
 /* The program's code may have changed: every fragment is checked before it next runs. */
 void thread_doubt_code(struct thread *thread);
-
-void thread_forget_range(struct thread *thread, uintptr_t start, uintptr_t end);
-/* From the runtime: makes the others that have run code in the remapped range forget it. */
-void thread_announce_remapping(struct thread *thread);
+/* So may what is mapped where. */
+void thread_doubt_mappings(struct thread *thread);
 
 /* Picks the cache for the modes that are now asked for. False without memory. */
 bool thread_select_cache(struct thread *thread, uintptr_t near);

@@ -123,6 +123,12 @@ struct tally count(work_fn *work, long argument)
     return count_on(own_set(), work, argument);
 }
 
+void count_often(work_fn *work, long argument)
+{
+    for (int i = 0; i < 100; i++)
+        REQUIRE(count(work, argument).status == PAPI_OK);
+}
+
 void expect_at(const char *file, int line, struct tally tally, long long low, long long high)
 {
     if (mode == NATIVE)

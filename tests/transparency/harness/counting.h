@@ -32,6 +32,8 @@ struct tally end(int set);
 /* The instructions of work(argument), from its first to its return, in a region of their own. */
 struct tally count_on(int set, work_fn *work, long argument);
 struct tally count(work_fn *work, long argument);
+/* So often that the engine stops looking around before each region. */
+void count_often(work_fn *work, long argument);
 
 #define expect_between(tally, low, high) expect_at(__FILE__, __LINE__, tally, low, high)
 /* The region runs before the expected value is worked out. */

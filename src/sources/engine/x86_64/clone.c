@@ -76,9 +76,14 @@ static void forget_parent(uint32_t teams)
     run.crew.team = NULL;
 }
 
+bool clone_is_known_process(void)
+{
+    return known_pid == SYS(SYS_getpid);
+}
+
 void clone_notice_fork(void)
 {
-    if (known_pid == SYS(SYS_getpid))
+    if (clone_is_known_process())
         return;
     forget_parent(0);
     if (thread_current) {
@@ -112,6 +117,7 @@ static _Noreturn void go_counted(void *argument, uintptr_t sp)
         thread->machine.guest.gpr[RSP] = sp;
     thread->machine.deferred = birth.signals;
     thread->machine.in_runtime = true;
+    thread_doubt_mappings(thread);
     thread_begin(thread, AT_CACHE);
     team_join_inherited(thread, birth.teams);
     if (birth.is_thread)
@@ -148,7 +154,7 @@ static long make_counted_child(struct thread *parent, const struct registers *ca
                                struct request request, struct birth *birth)
 {
     struct thread *child = birth->thread;
-    handlers_hold_again();
+    handlers_hold();
     long result = make_child(call, birth, go_counted, (uintptr_t)child->machine.stack_top);
     if (result < 0)
         team_release(birth->teams);
@@ -186,6 +192,8 @@ static long make_any_child(struct thread *parent, const struct registers *call, 
         return make_counted_child(parent, call, request, birth);
     }
     team_lose(birth->teams, out_of_memory);
+    if (birth->is_thread)
+        watch_expect_company();
     uintptr_t sp = request.stack ? request.stack : call->gpr[RSP];
     return make_child(call, birth, go_native, sp - RED_ZONE - sizeof(struct registers));
 }

@@ -9,9 +9,11 @@
 #include "loader.h"
 #include "overflow.h"
 #include "recover.h"
+#include "remapping.h"
 #include "rseq.h"
 #include "syscalls.h"
 #include "system.h"
+#include "taps.h"
 #include "team.h"
 #include "trail.h"
 #include "translate.h"
@@ -39,7 +41,7 @@ uintptr_t dispatch_run(struct thread *thread, runtime_entry *entry)
     cost_enter(thread);
     uintptr_t target = entry(thread);
     cost_leave(thread);
-    if (thread->where == AT_SYSCALL || thread->where == AT_LIBRARY)
+    if (thread->where != AT_CACHE && thread->where != AT_EXCURSION)
         hold_let_go(thread);
     return target;
 }
@@ -144,7 +146,7 @@ static bool has_budget(const struct fragment *fragment)
  * thread makes that call, the handler would try to unwind from translated code. */
 static void check_cancel_type(struct thread *thread)
 {
-    if (thread->machine.guest.gpr[RDI] == PTHREAD_CANCEL_ASYNCHRONOUS &&
+    if (thread->machine.guest.gpr[RDI] == PTHREAD_CANCEL_ASYNCHRONOUS && !taps_in_place() &&
         thread_has_unseen_company(thread) && !handlers_have_cancellation())
         dispatch_give_up(
             thread,
@@ -183,35 +185,42 @@ static struct fragment *prepare(struct thread *thread, struct arrival *arrival)
     return fragment;
 }
 
-/* Heeds what others, or the library, have changed. */
-static void catch_up(struct thread *thread, struct arrival *arrival)
+/* Heeds what others, or the library, have changed. False if the thread is no longer counted. */
+static bool catch_up(struct thread *thread, struct arrival *arrival)
 {
     if (thread->remapped.end)
-        thread_announce_remapping(thread);
+        remapping_tell_others(thread);
     if (thread->wanted)
         hold_yield(thread);
     if (thread->teams)
         team_leave_closed(thread);
     if (!thread_is_counted(thread))
-        go_native(thread);
+        return false;
     if (thread->mode_is_stale || (thread->mode & MODE_ALIGNED) != machine_mode(&thread->machine)) {
         arrival->link = NULL;
         if (!thread_select_cache(thread, thread->machine.guest.pc))
             dispatch_give_up(thread, out_of_memory);
     }
-    uint64_t generation = loader_generation();
-    if (generation != thread->loader_generation) { /* A library may have replaced another. */
-        thread->loader_generation = generation;
-        maps_doubt(&thread->maps);
-        thread_doubt_code(thread);
-    }
+    if (loader_generation() != thread->loader_generation) /* A library may have replaced another. */
+        thread_doubt_mappings(thread);
     if (thread->is_visitor)
         team_mark_unsettled(thread);
+    return true;
+}
+
+/* While the handlers stay wrapped, the usual way out needs no signal blocked. */
+static uintptr_t leave(struct thread *thread)
+{
+    if (!thread->watch.is_standing || !thread->cache || thread->where == AT_NATIVE)
+        go_native(thread);
+    thread_detach(thread);
+    return dispatch_jump(thread, thread->machine.guest.pc, AT_NATIVE);
 }
 
 static uintptr_t resume(struct thread *thread, struct arrival arrival)
 {
-    catch_up(thread, &arrival);
+    if (!catch_up(thread, &arrival))
+        return leave(thread);
     struct fragment *fragment = prepare(thread, &arrival);
     if (!fragment)
         return make_excursion(thread, unknown_instruction);

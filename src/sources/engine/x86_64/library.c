@@ -5,6 +5,7 @@
 #include "idioms.h"
 #include "loader.h"
 #include "system.h"
+#include "taps.h"
 
 FAST_THREAD_LOCAL bool engine_entry_wanted;
 
@@ -65,6 +66,8 @@ uintptr_t library_enter(struct thread *thread)
         guest->pc = handler;
         return dispatch_resume(thread);
     }
+    if (taps_bypass(thread))
+        return dispatch_resume(thread);
     if (is_return(thread))
         return finish_call_natively(thread);
 

@@ -65,7 +65,7 @@ _Static_assert(offsetof(struct machine, guest.flags) == MACHINE_FLAGS &&
 /* Places in switch.S and memory.S. */
 #pragma GCC visibility push(hidden)
 extern const char machine_from_cache[], machine_first_return[], machine_gate[],
-    machine_gate_return[], machine_after_sigreturn[];
+    machine_gate_return[], machine_after_sigreturn[], machine_tap[];
 extern const char machine_leaving[], machine_unblocked[], machine_syscall[], machine_syscall_done[];
 extern const char machine_thunks[], machine_signal_claimed[], machine_restorer[];
 extern const char machine_guarded[], machine_guarded_failed[];

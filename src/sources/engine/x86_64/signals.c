@@ -17,6 +17,7 @@
 #include "system.h"
 #include "team.h"
 #include "trail.h"
+#include "tripwire.h"
 
 enum { CODE_SEGMENT_64 = 0x33 };
 
@@ -40,12 +41,12 @@ static enum spot locate(const struct thread *thread, uintptr_t pc, bool was_in_r
 {
     if (was_in_runtime || within(pc, machine_leaving, machine_unblocked))
         return IN_RUNTIME;
-    if (thread->where == AT_NATIVE)
-        return IN_NATIVE_CODE;
     const struct code_cache *cache = thread->cache;
     if (within(pc, machine_unblocked, machine_syscall_done) ||
         (cache && pc >= cache->stubs.resume && pc < cache->stubs.resume_end))
         return ON_THE_WAY_OUT;
+    if (thread->where == AT_NATIVE)
+        return IN_NATIVE_CODE;
     if (pc == (uintptr_t)machine_syscall_done)
         return AFTER_SYSCALL;
     if (thread->where == AT_LIBRARY)
@@ -203,6 +204,7 @@ uintptr_t signal_arrived(int signal, siginfo_t *info, ucontext_t *context, unsig
                          struct thread *thread, bool was_in_runtime)
 {
     uintptr_t handler = handler_of_thunk(thunk);
+    tripwire_trip_in(context);
     if (thread && thread->tid != SYS(SYS_gettid)) { /* a child with its parent's thread pointer */
         thread->machine.in_runtime = was_in_runtime;
         thread = NULL;
@@ -220,6 +222,11 @@ uintptr_t signal_arrived(int signal, siginfo_t *info, ucontext_t *context, unsig
                             : IN_NATIVE_CODE;
     if (is_poke && thread)
         thread->poked = NOT_POKED;
+    if (spot == ON_THE_WAY_OUT && thread->where == AT_NATIVE) {
+        thread->machine.unblocking = 0;
+        context_write(context, &thread->machine.guest);
+        spot = IN_NATIVE_CODE;
+    }
     if (spot == ESCAPED) {
         hold_own(thread);
         hold_note_escape(thread);

@@ -224,6 +224,38 @@ function machine_go_native
     ret $RED_ZONE
     .cfi_endproc
 
+/* In place of a native system call (taps.h), after which the code goes on at rcx. */
+function machine_tap
+    .cfi_startproc
+    .cfi_def_cfa %rsp, 0
+    .cfi_register %rip, %rcx
+    lea -RED_ZONE(%rsp), %rsp
+    .cfi_adjust_cfa_offset RED_ZONE
+.irp register, rcx, rbp, r9, r8, r10, rdx, rsi, rdi
+    push %\register
+    .cfi_adjust_cfa_offset 8
+.endr
+    .cfi_rel_offset %rip, 56
+    .cfi_rel_offset %rbp, 48
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    and $-16, %rsp
+    mov %rax, %rdi
+    mov %rbp, %rsi
+    call taps_call
+    mov %rbp, %rsp
+    .cfi_def_cfa_register %rsp
+.irp register, rdi, rsi, rdx, r10, r8, r9, rbp, rcx
+    pop %\register
+    .cfi_adjust_cfa_offset -8
+.endr
+    .cfi_register %rip, %rcx
+    .cfi_restore %rbp
+    lea RED_ZONE(%rsp), %rsp
+    .cfi_adjust_cfa_offset -RED_ZONE
+    jmp *%rcx
+    .cfi_endproc
+
 function machine_set_flags
     .cfi_startproc
     push %rdi

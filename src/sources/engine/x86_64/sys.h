@@ -44,6 +44,8 @@ extern const char engine_memset[] __attribute__((visibility("hidden")));
 
 /* Copies the program's memory; false if that faults. */
 bool sys_copy_guarded(void *to, const void *from, size_t bytes);
+#define READ_GUARDED(variable, address)                                                            \
+    sys_copy_guarded(&(variable), (void *)(address), sizeof(variable))
 bool sys_equal_guarded(const void *ours, const void *theirs, size_t bytes);
 
 #endif

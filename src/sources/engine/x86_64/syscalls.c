@@ -2,13 +2,13 @@
 
 #include <asm/prctl.h>
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "clone.h"
 #include "exec.h"
 #include "handlers.h"
 #include "hold.h"
+#include "remapping.h"
 #include "restart.h"
 #include "run.h"
 #include "signals.h"
@@ -52,35 +52,10 @@ static void prepare_exec(struct thread *thread, bool is_execveat)
     gpr[environment_register(thread)] = environment;
 }
 
-static void remapping(struct thread *thread, uintptr_t start, size_t bytes)
-{
-    thread_forget_range(thread, start, start + bytes);
-    thread->remapped.start =
-        thread->remapped.end && thread->remapped.start < start ? thread->remapped.start : start;
-    thread->remapped.end =
-        thread->remapped.end > start + bytes ? thread->remapped.end : start + bytes;
-}
-
-static void note_remapping(struct thread *thread, long number, const uint64_t *argument)
-{
-    if (number == SYS_munmap || number == SYS_mprotect || number == SYS_pkey_mprotect ||
-        number == SYS_mremap || (number == SYS_mmap && argument[3] & MAP_FIXED) ||
-        (number == SYS_madvise && argument[2] == MADV_DONTNEED))
-        remapping(thread, argument[0], argument[1]);
-    if (number == SYS_mremap && argument[3] & MREMAP_FIXED)
-        remapping(thread, argument[4], argument[2]);
-    /* The size of shared memory is not given; and a debugger's way to patch code is a write. */
-    if (number == SYS_shmdt || number == SYS_shmat)
-        remapping(thread, 0, UINTPTR_MAX);
-    if (number == SYS_pwrite64)
-        remapping(thread, argument[3], argument[2]);
-}
-
 static uintptr_t set_action(struct thread *thread, const uint64_t *argument)
 {
     bool full = false;
-    syscall_complete(
-        thread, handlers_sigaction((int)argument[0], argument[1], argument[2], argument[3], &full));
+    syscall_complete(thread, handlers_sigaction(argument, &full));
     if (full)
         dispatch_give_up(thread, too_many_handlers);
     return dispatch_resume(thread);
@@ -141,9 +116,9 @@ uintptr_t syscall_begin(struct thread *thread)
             dispatch_give_up(thread, "the thread changed its thread pointer, or how its calls are "
                                      "checked, which the engine "
                                      "cannot follow; keep that outside the region");
-        note_remapping(thread, number, argument);
+        remapping_note_call(thread, number, argument);
         if (sends_signal(number) && thread_has_unseen_company(thread))
-            handlers_rewrap();
+            watch_handlers(AT_A_SIGNAL);
         if (thread->is_visitor)
             team_settle(thread);
     }
@@ -154,18 +129,13 @@ uintptr_t syscall_begin(struct thread *thread)
     return (uintptr_t)machine_syscall;
 }
 
-/* Handlers and code that an uncounted thread has changed are noticed when we may have waited for
- * it. */
+/* What an uncounted thread has changed without passing a tap is noticed when we may have waited
+ * for it. A wrapped handler would not have let an interrupted call return this way. */
 static void look_around(struct thread *thread, bool was_interrupted)
 {
     uint64_t began = sys_ticks();
-    /* A wrapped handler would have come first, and not let the thread return this way. */
-    if (handlers_rewrap() && was_interrupted)
-        dispatch_give_up(thread, "a signal handler ran uncounted, because an uncounted thread "
-                                 "installed it during the region; "
-                                 "install handlers before the region starts");
-    maps_doubt(&thread->maps);
-    thread_doubt_code(thread);
+    watch_handlers(was_interrupted ? AT_A_SIGNAL : AT_A_HANDOVER);
+    thread_doubt_mappings(thread);
     cost_add_since(thread, began);
 }
 
