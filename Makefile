@@ -14,7 +14,7 @@ TESTS = -DPAPILLON_TESTS=ON
 ASAN = $(TESTS) -DPAPILLON_SANITIZE=address,undefined
 TSAN = $(TESTS) -DPAPILLON_SANITIZE=thread
 
-.PHONY: demo deps cross test test-guest test-plain test-asan test-tsan test-programs test-papi-suite test-deps bench lint clean
+.PHONY: demo deps package cross test test-guest test-plain test-asan test-tsan test-programs test-papi-suite test-deps bench lint clean
 .NOTPARALLEL:
 
 demo:
@@ -26,6 +26,11 @@ demo:
 deps:
 	@scripts/deps.sh all
 
+package:
+	@scripts/deps.sh build package
+	$(call build,package,-DMKOCTFILE=OFF)
+	packaging/build.sh $(BUILD)/package build/packages
+
 cross:
 	@scripts/deps.sh build cross
 	@scripts/cross.sh build/aarch64
@@ -33,7 +38,7 @@ cross:
 test: test-plain test-asan test-tsan test-guest
 
 test-deps:
-	@scripts/deps.sh build test
+	@scripts/deps.sh build package test
 
 test-plain: test-deps
 	$(call build,plain,$(TESTS))
@@ -71,7 +76,7 @@ bench: test-deps
 	$(with_peers) bench/run.sh $(BUILD)/plain
 
 lint:
-	@scripts/deps.sh build test lint
+	@scripts/deps.sh build package test lint
 	$(call build,strict,-DPAPILLON_WERROR=ON)
 	$(call build,plain,$(TESTS))
 	scripts/lint.sh $(BUILD)/plain

@@ -42,4 +42,4 @@ fi
 echo "Installing: $*"
 as_root apt-get -qq update
 as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "$@" >/dev/null
+    apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends --no-remove "$@" >/dev/null

@@ -46,7 +46,7 @@ lint_python() {
 }
 
 lint_types() {
-    written_in 'py|pyi' python | sed -E '\,(^|/)tests/,d' |
+    written_in 'py|pyi' python | sed -E '\,(^|/)(tests|spack_repo)/,d' |
         MYPYPATH=bindings/python/src each mypy --strict --scripts-are-modules --cache-dir "$build/mypy"
 }
 

@@ -26,6 +26,7 @@ endfunction()
 
 papillon_shared_library(papi 2)
 set_target_properties(papi PROPERTIES EXPORT_NAME PAPI)
+add_library(PAPI::PAPI ALIAS papi)
 target_include_directories(papi INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 

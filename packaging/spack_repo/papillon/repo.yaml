@@ -1,0 +1,3 @@
+repo:
+  namespace: papillon
+  api: v2.0
