@@ -1,6 +1,6 @@
 /* The smallest measurement: the instructions of one loop.
  *
- *     cc count_region.c $(pkg-config --cflags --libs papi)
+ *     cc count_region.c $(pkg-config --cflags --libs papillon)
  */
 #include <papi.h>
 #include <stdio.h>

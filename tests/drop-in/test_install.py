@@ -1,12 +1,13 @@
 """Installs the build, moves it, and finds it as build systems and existing binaries do."""
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from support import BUILD, CC, HERE, peer, run, skip
+from support import BUILD, CC, HERE, exports, peer, run, skip
 
 CMAKE = os.environ.get("CMAKE", "cmake")
 
@@ -26,10 +27,11 @@ class Install(unittest.TestCase):
         run(self.work / "program", *arguments, LD_LIBRARY_PATH=str(self.lib))
 
     def test_pkg_config(self):
-        def ask(*options):
-            return run("pkg-config", *options, "papi", PKG_CONFIG_LIBDIR=f"{self.lib}/pkgconfig")
-        self.assertEqual(ask("--modversion").strip(), "7.2.0.0")
-        self.build_and_run(HERE / "consumer/count.c", ask("--cflags", "--libs").split())
+        def ask(*words):
+            return run("pkg-config", *words, PKG_CONFIG_LIBDIR=f"{self.lib}/pkgconfig")
+        for name in ("papi", "papi-7.2", "papi-7.2.0.0"):
+            self.assertEqual(ask("--modversion", name).strip(), "7.2.0.0")
+            self.build_and_run(HERE / "consumer/count.c", ask("--cflags", "--libs", name).split())
 
     def test_cmake_projects(self):
         folder = self.work / "consumer"
@@ -39,10 +41,23 @@ class Install(unittest.TestCase):
             self.assertIn(str(self.lib), run("ldd", folder / program))
             run(folder / program)
 
-    def test_autoconf_links_without_the_header(self):
-        for name in ("PAPI_library_init", "PAPI_start_counters", "PAPI_flops", "PAPI_read"):
-            run(CC, "-x", "c", "-", f"-L{self.lib}", "-lpapi", "-o", self.work / "conftest",
-                text=f"char {name}(void);\nint main(void) {{ return {name}(); }}\n")
+    def test_autoconf(self):
+        if not shutil.which("autoconf"):
+            skip("a configure script", "there is no autoconf")
+        folder = shutil.copytree(HERE / "consumer", self.work / "autoconf")
+        run("env", "-C", folder, "autoconf")
+        checks = run("env", "-C", folder, "./configure", f"--with-papi={self.prefix}",
+                     LD_LIBRARY_PATH=str(self.lib))
+        self.assertEqual(dict(re.findall(r"for (PAPI_\w+).* (yes|no)$", checks, re.M)), {
+            "PAPI_library_init": "yes", "PAPI_start_counters": "yes", "PAPI_flops": "yes",
+            "PAPI_hl_region_begin": "yes", "PAPI_no_such_call": "no"})
+
+    def test_exports_are_those_listed(self):
+        names = set(re.findall(r"^\w+", (HERE / "exports.txt").read_text(), re.M))
+        names |= {name.lower() + end for name in names if name.startswith("PAPIF_")
+                  for end in ("", "_", "__")}
+        for library in [self.lib / "libpapi.so", *self.lib.glob("libpapi.so.7.[01]")]:
+            self.assertEqual(exports(library), names)
 
     def test_the_library_is_bound_at_load_and_stays(self):
         dynamic = run("readelf", "-d", self.lib / "libpapi.so", LC_ALL="C")

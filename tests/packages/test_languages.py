@@ -1,0 +1,47 @@
+"""Installs each language's package with only what it declares, and counts with it."""
+import unittest
+
+from user import EVENT, User, package, require
+
+
+class Languages(User):
+    def unpack_the_library(self, what):
+        require(what, "dpkg-deb")
+        for name in ("libpapillon", "libpapillon-dev"):
+            self.shell(f"dpkg-deb -x '{package(name + '_*.deb')}' root")
+        [self.variables["PKG_CONFIG_LIBDIR"]] = self.home.glob("root/usr/lib/*-linux-*/pkgconfig")
+
+    def put_another_papi_on_the_path(self):
+        self.shell("mkdir other; cc -shared -x c /dev/null -o other/libpapi.so.7.2")
+        self.variables["LD_LIBRARY_PATH"] = self.home / "other"
+
+    def test_python(self):
+        self.put_another_papi_on_the_path()
+        self.check_python(f"python3 -m pip install '{package('*.whl')}'")
+
+    def test_the_wheel_has_the_version_of_the_source(self):
+        version = package("papillon-*.tar.gz").name.removesuffix(".tar.gz")
+        self.assertTrue(package("*.whl").name.startswith(version + "-"))
+
+    def test_r(self):
+        require("the R package", "R")
+        self.unpack_the_library("the R package")
+        self.shell(f"mkdir r; R CMD INSTALL -l r '{package('pbdPAPI_*')}'")
+        self.put_another_papi_on_the_path()
+        script = (f"library(pbdPAPI); x <- runif(1e5); n <- system.event(x * 2, '{EVENT}')[[1]];"
+                  "cat(format(n, scientific = FALSE))")
+        self.assert_counted(self.shell('R_LIBS=r Rscript -e "$SCRIPT"', SCRIPT=script), slack=100)
+
+    def test_octave(self):
+        require("the Octave package", "mkoctfile")
+        self.unpack_the_library("the Octave package")
+        octave = 'octave-cli --no-history --quiet --eval "$SCRIPT"'
+        self.shell(octave, SCRIPT=f"pkg('install', '-local', '{package('octave-*')}')")
+        self.put_another_papi_on_the_path()
+        script = ("pkg load papillon; x = rand(1e5, 1);"
+                  f"printf('%d', papicount(@() x * 2, '{EVENT}').count)")
+        self.assert_counted(self.shell(octave, SCRIPT=script), slack=100)
+
+
+if __name__ == "__main__":
+    unittest.main()
