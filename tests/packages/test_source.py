@@ -31,7 +31,7 @@ class Source(User):
         self.assert_counted(self.shell(
             'eval "clang count.c $(pkg-config --cflags --libs papillon)"; ./a.out',
             PKG_CONFIG_LIBDIR=self.home / "moved on/lib/pkgconfig"))
-        self.shell("'moved on/bin/papillon' stat -e $EVENT -- ./a.out")
+        self.shell("'moved on/bin/papi_command_line' $EVENT")
 
     def test_fetch_content(self):
         self.make_a_repository("FetchContent")
