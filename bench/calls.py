@@ -21,6 +21,8 @@ SOFTWARE = "perf::PAGE-FAULTS perf::CONTEXT-SWITCHES"
 ONE_SOFTWARE = "perf::PAGE-FAULTS"
 EXACT = "PAPI_TOT_INS"
 WITH_CYCLES = "PAPI_TOT_INS PAPI_TOT_CYC"
+WITH_FAULTS = "PAPI_TOT_INS perf::PAGE-FAULTS"
+REGION_DEFAULTS = "perf::TASK-CLOCK PAPI_TOT_INS PAPI_TOT_CYC PAPI_FP_OPS"
 TURNS = 3
 NOISE = 1.1
 THREAD_NOISE = 1.5  # busy CPUs slow one another where they share a core
@@ -33,6 +35,7 @@ LABELS = {
     "life": "Create, add, start, stop, destroy",
     "name": "`PAPI_event_name_to_code`",
     "start_stop": "Start and stop",
+    "apart": "The same, and a system call after",
     "read": "Read",
     "accum": "Accumulate",
     "reset": "Reset",
@@ -51,6 +54,7 @@ FLOORS = {"add": "kernel_open", "real_usec": "kernel_real_clock", "virt_usec": "
 THE_EIGHT = ["init", "add", "start_stop", "read", "accum", "reset", "region", "real_usec"]
 HOT_CALLS = ["start_stop", "read", "accum", "reset", "region", "inner_region"]
 MAIN_CALLS = ["start_stop", "read", "region"]
+REGION_AND_RATE_CALLS = ["region", "inner_region", "rate"]
 WORKS = {"short": "A loop of 1,000 multiplications", "long": "A loop of a million",
          "wide": "1,000 blocks, each run once"}
 
@@ -115,12 +119,12 @@ class Bench:
     def none_slower(self, what: str, rows: dict[str, list[Figure]]) -> None:
         if self.peer:
             worst = max(ratio(ours, theirs) or 0 for ours, theirs, _ in rows.values())
-            self.targets.at_most(f"Papillon over PAPI: the worst call {what}", worst or None, NOISE)
+            self.targets.at_most(f"Papillon over PAPI: {what}", worst or None, NOISE)
 
     def software(self) -> None:
         """Two software events, in nanoseconds"""
         rows = self.beside_peer(list(LABELS), "")
-        self.none_slower("with software events", rows)
+        self.none_slower("the worst call with software events", rows)
         gains = [gain for call in THE_EIGHT if (gain := ratio(rows[call][1], rows[call][0]))]
         if self.peer:
             mean = geometric_mean(gains) if len(gains) == len(THE_EIGHT) else None
@@ -128,19 +132,22 @@ class Bench:
 
     def faults(self) -> None:
         """The same with a page fault for each call or pair, whose time is included"""
-        self.none_slower("with page faults", self.beside_peer(HOT_CALLS, "-w fault "))
-        alone, = self.best([Job(self.ours, "-w fault work_alone")])
-        print(f"Dropping the page and touching it takes {figure(alone)} with nothing counted.\n")
+        self.none_slower("the worst call with page faults", self.beside_peer(HOT_CALLS, "-w fault "))
+        alone, ours, theirs = self.best([Job(self.ours, "-w fault work_alone"),
+                                         *self.three_ways("-w burst read")[:2]])
+        print(f"Uncounted, dropping the page and touching it takes {figure(alone)}. Ten faults and "
+              f"a read take {figure(ours)}, and {figure(theirs)} with PAPI.\n")
+        self.none_slower("ten faults and a read", {"read": [ours, theirs, None]})
 
     def engine(self) -> None:
         """The engine, in nanoseconds"""
         rows = []
-        for call in ["add", *HOT_CALLS, "classic_start_stop", "classic_read"]:
+        for call in ["add", "start_stop", "apart", *HOT_CALLS[1:], "classic_start_stop", "classic_read"]:
             takes_scope = call in ("start_stop", "read", "accum", "reset")
             row = self.best([
                 Job(self.ours, call, EXACT),
                 Job(self.ours, "-b " + call, EXACT) if call in HOT_CALLS else NOTHING,
-                Job(self.ours, call, WITH_CYCLES),
+                Job(self.ours, call, WITH_CYCLES), Job(self.ours, call, WITH_FAULTS),
                 *(Job(self.ours, scope + call, EXACT) if takes_scope else NOTHING
                   for scope in ("-p ", "-i ")),
                 self.peer_job(call, ONE_SOFTWARE)])
@@ -148,10 +155,12 @@ class Bench:
             if call in MAIN_CALLS:
                 self.outrun(f"{LABELS[call].lower()} on the engine", row[-1], row[0], 10)
                 self.outrun("the same after 100,000 blocks", row[-1], row[1], 10)
-        rate, = self.best([Job(self.ours, "rate", EXACT)])
-        print_markdown(["Call", "Exact", "After 100,000 blocks", "With cycles", "`PAPI_GRN_PROC`",
-                        "`PAPI_INHERIT`", "PAPI, one software event"],
-                       [*rows, ["`PAPI_flops_rate`", figure(rate), *"-----"]])
+        print_markdown(["Call", "Exact", "After 100,000 blocks", "With cycles", "With page faults",
+                        "`PAPI_GRN_PROC`", "`PAPI_INHERIT`", "PAPI, one software event"], rows)
+        jobs = [Job(self.ours, call, REGION_DEFAULTS) for call in REGION_AND_RATE_CALLS]
+        outer, inner, rate = map(figure, self.best(jobs))
+        print(f"With the default events a region takes {outer}, or {inner} inside another. "
+              f"`PAPI_flops_rate` takes {rate}.\n")
 
     def lengths(self) -> None:
         """Start, some work and stop, in nanoseconds"""

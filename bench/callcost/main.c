@@ -157,7 +157,7 @@ int main(int count, char **arguments)
         errx(2, "usage: callcost [OPTION]... CALL EVENT...\n"
                 "  -t THREADS  make the call in so many threads at once\n"
                 "  -n CALLS    make exactly so many calls, for a profiler\n"
-                "  -w WORK     with short, long, wide or fault between the calls\n"
+                "  -w WORK     with short, long, wide, fault or burst between the calls\n"
                 "  -p, -i      with PAPI_GRN_PROC, with PAPI_INHERIT\n"
                 "  -b          after counting 100,000 blocks");
     double ns = measure_in_threads();

@@ -1,6 +1,7 @@
 /* The calls of papi.h. The regions take their events from PAPI_EVENTS. */
 #include <err.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <papi.h>
 
@@ -98,6 +99,12 @@ static void start_stop(void)
     CHECK(PAPI_start(set));
     work();
     CHECK(PAPI_stop(set, values));
+}
+
+static void start_stop_apart(void)
+{
+    start_stop();
+    values[0] = getppid();
 }
 
 static void read_set(void)
@@ -210,6 +217,7 @@ const struct call papi_calls[] = {
     {"life", init, whole_life, false},
     {"name", init, name_to_code, false},
     {"start_stop", with_stopped_set, start_stop, false},
+    {"apart", with_stopped_set, start_stop_apart, false},
     {"read", with_running_set, read_set, false},
     {"accum", with_running_set, accum, false},
     {"reset", with_running_set, reset, false},

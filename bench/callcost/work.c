@@ -52,12 +52,18 @@ static void fault(void)
     *(volatile char *)page = 1;
 }
 
+static void burst(void)
+{
+    for (int i = 0; i < 10; i++)
+        fault();
+}
+
 bool work_choose(const char *name)
 {
     static const struct {
         const char *name;
         void (*work)(void);
-    } kinds[] = {{"short", short_loop}, {"long", long_loop}, {"wide", wide}, {"fault", fault}};
+    } kinds[] = {{"short", short_loop}, {"long", long_loop}, {"wide", wide}, {"fault", fault}, {"burst", burst}};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (!strcmp(name, kinds[i].name))
             options.work = kinds[i].work;

@@ -174,7 +174,8 @@ static int read_counts(struct software_group *group, struct reading *readings)
 static struct own_cost engines_share(struct software_group *group)
 {
     const struct scope *scope = &group->request.scope;
-    if (scope->attached || scope->cpu >= 0 || scope->granularity == PAPI_GRN_SYS)
+    if (!(group->has_clock || group->watches_own_faults) || scope->attached || scope->cpu >= 0 ||
+        scope->granularity == PAPI_GRN_SYS)
         return (struct own_cost){0};
     if (covers_many_threads(scope))
         return own_cost_so_far(true);
