@@ -11,33 +11,19 @@ ALWAYS_INLINE uint32_t bytes_used(const struct recorder *recorder)
     return atomic_load_explicit(&recorder->block->used, memory_order_relaxed);
 }
 
-ALWAYS_INLINE bool has_room(const struct recorder *recorder, size_t bytes)
-{
-    return bytes_used(recorder) + bytes <=
-           atomic_load_explicit(&recorder->block->bytes, memory_order_relaxed);
-}
-
-/* It is all zeros, and is not part of the journal until it is published. */
-ALWAYS_INLINE void *next_entry(const struct recorder *recorder)
-{
-    return (char *)recorder->block + bytes_used(recorder);
-}
-
-ALWAYS_INLINE void publish(const struct recorder *recorder, size_t bytes)
-{
-    atomic_store_explicit(&recorder->block->used, bytes_used(recorder) + (uint32_t)bytes,
-                          memory_order_release);
-}
-
 ALWAYS_INLINE struct region_entry *add_entry(struct recorder *recorder, enum entry_kind kind,
                                              const struct path *path, int32_t parent)
 {
-    struct region_entry *entry = next_entry(recorder);
+    struct block *block = recorder->block;
+    size_t used = bytes_used(recorder), end = used + region_entry_bytes(kind, recorder->row_length);
+    if (UNLIKELY(end > atomic_load_explicit(&block->bytes, memory_order_relaxed)))
+        return NULL;
+    struct region_entry *entry = (struct region_entry *)((char *)block + used);
     entry->kind = kind;
     entry->name = path->name_id;
     entry->id = (int32_t)recorder->region_count++;
     entry->parent = parent;
-    publish(recorder, region_entry_bytes(kind, recorder->row_length));
+    atomic_store_explicit(&block->used, (uint32_t)end, memory_order_release);
     return entry;
 }
 
@@ -48,12 +34,12 @@ ALWAYS_INLINE struct region_entry *frames_entry_for(struct recorder *recorder, s
     int32_t parent = recorder_top(recorder)->entry->id;
     if (path->sum && path->sum->parent == parent)
         return path->sum;
-    if (UNLIKELY(!has_room(recorder, region_entry_bytes(ENTRY_SUM, recorder->row_length))))
-        return NULL;
     if (UNLIKELY(!recorder->calls_left))
         return path->sum = add_entry(recorder, ENTRY_SUM, path, parent);
-    recorder->calls_left--;
-    return add_entry(recorder, ENTRY_CALL, path, parent);
+    struct region_entry *entry = add_entry(recorder, ENTRY_CALL, path, parent);
+    if (entry)
+        recorder->calls_left--;
+    return entry;
 }
 
 /* Programs repeat themselves. NULL if there is no guess, or no frame to spare. */

@@ -7,6 +7,7 @@
 #include "core/lock.h"
 #include "host/error.h"
 #include "regions/frames.h"
+#include "regions/literal.h"
 
 enum { FIRST_BLOCK_BYTES = 1 << 10, LARGEST_BLOCK_BYTES = 32 << 10, FIRST_DEPTH = 8 };
 
@@ -17,7 +18,8 @@ static struct path *path_new(struct recorder *recorder, struct path *parent, str
     struct path *path = calloc(1, sizeof *path + name.length + 1);
     if (!path)
         return NULL;
-    *path = (struct path){.parent = parent,
+    *path = (struct path){.literal = is_literal(name.text, name.length) ? name.text : NULL,
+                          .parent = parent,
                           .older = recorder->newest,
                           .name_id = recorder->name_count,
                           .length = (uint32_t)name.length};
@@ -63,6 +65,24 @@ void recorder_free(struct recorder *recorder)
         free(path);
     }
     free(recorder);
+}
+
+static bool has_room(const struct recorder *recorder, size_t bytes)
+{
+    return bytes_used(recorder) + bytes <=
+           atomic_load_explicit(&recorder->block->bytes, memory_order_relaxed);
+}
+
+/* It is all zeros, and is not part of the journal until it is published. */
+static void *next_entry(const struct recorder *recorder)
+{
+    return (char *)recorder->block + bytes_used(recorder);
+}
+
+static void publish(const struct recorder *recorder, size_t bytes)
+{
+    atomic_store_explicit(&recorder->block->used, bytes_used(recorder) + (uint32_t)bytes,
+                          memory_order_release);
 }
 
 static int reserve(struct recorder *recorder, size_t bytes)

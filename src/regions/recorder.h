@@ -26,6 +26,7 @@ struct path {
     struct path *latest_child, *children;
     struct path *successor;   /* the sibling that began next after it, last time */
     struct region_entry *sum; /* NULL until a call is summed */
+    const char *literal;      /* an address at which the name always is, or NULL */
     struct path *parent, *older;
     UT_hash_handle hh;
     uint32_t name_id, length;
@@ -89,6 +90,11 @@ void recorder_commit(const struct recorder *recorder, struct region_entry *entry
 static inline struct frame *recorder_top(const struct recorder *recorder)
 {
     return (struct frame *)recorder->top;
+}
+
+static inline bool path_has_string(const struct path *path, const char *text)
+{
+    return __builtin_expect(text == path->literal, 1) || !strcmp(path->text, text);
 }
 
 static inline bool path_is_named(const struct path *path, struct name name)

@@ -149,7 +149,7 @@ int regions_begin_string(const char *text)
     struct recorder *recorder = active_recorder();
     struct path *path = recorder ? frames_expect(recorder) : NULL;
     struct region_entry *entry =
-        path && !strcmp(path->text, text) ? frames_entry_for(recorder, path) : NULL;
+        path && path_has_string(path, text) ? frames_entry_for(recorder, path) : NULL;
     return UNLIKELY(!entry) ? regions_begin(text, strlen(text))
                             : frames_push(recorder, path, entry);
 }
@@ -210,7 +210,7 @@ __attribute__((noinline)) int regions_end(const char *text, size_t length)
 int regions_end_string(const char *text)
 {
     struct recorder *recorder = active_recorder();
-    if (UNLIKELY(!has_innermost(recorder) || strcmp(recorder_top(recorder)->path->text, text) != 0))
+    if (UNLIKELY(!has_innermost(recorder) || !path_has_string(recorder_top(recorder)->path, text)))
         return regions_end(text, strlen(text));
     return frames_pop(recorder);
 }

@@ -33,3 +33,6 @@ if(TARGET papillon_reader)
   papillon_register_test(regions_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.sh -seed=1 -runs=10000)
   set_tests_properties(regions_fuzz PROPERTIES LABELS unsanitized)
 endif()
+
+papillon_test(regions_names SOURCES names.c)
+papillon_add_entry_points(regions_names 2)

@@ -70,7 +70,6 @@ START_TEST(named_regions_are_cheap)
 {
     setenv("PAPI_EVENTS", "PAPI_TOT_INS,PAPI_TOT_CYC", 1);
     setenv("PAPI_OUTPUT_DIRECTORY", "/tmp", 1);
-    setenv("PAPILLON_SINGLE_CALLS", "0", 1);
     init_with_hardware();
     report("begin + end", COST_OF((PAPI_hl_region_begin("r"), PAPI_hl_region_end("r"))), 400);
     OK(PAPI_hl_region_begin("outer"));
