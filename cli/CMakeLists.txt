@@ -1,9 +1,9 @@
 # It counts through libpapi, as any program does: the engine leaves out whatever is linked with it.
 # From the internal library it takes only the code for files, so it names the archive: the target
 # would bring a second engine along.
-add_executable(papillon command.c main.c recover.c doctor.c geometry.c list.c metrics.c output.c
+add_executable(papillon caches.c command.c main.c recover.c doctor.c list.c metrics.c output.c
   roofs.c table.c stat/child.c stat/on_engine.c stat/on_kernel.c stat/print.c stat/program.c
-  stat/escapes.c stat/measure.c stat/rings.c stat/series.c stat/stat.c
+  stat/escapes.c stat/input.c stat/measure.c stat/parts.c stat/rings.c stat/series.c stat/stat.c
   utilities/avail.c utilities/command_line.c utilities/component_avail.c utilities/cost.c
   utilities/decode.c utilities/event_chooser.c utilities/events.c utilities/layout.c
   utilities/library.c utilities/machine.c utilities/native_avail.c utilities/timing.c
@@ -13,7 +13,7 @@ target_compile_definitions(papillon PRIVATE PAPILLON_VERSION="${PROJECT_VERSION}
   PAPILLON_ENGINE=$<BOOL:${PAPILLON_ENGINE}>)
 if(TARGET papillon_reader)
   target_sources(papillon PRIVATE results/diff.c results/load.c results/page.c results/print.c
-    results/report.c results/summary.c)
+    results/report.c results/summary.c results/writer.c results/writer_values.c)
   set(page ${CMAKE_CURRENT_SOURCE_DIR}/results/page.html)
   set_source_files_properties(results/page.c PROPERTIES
     OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_FILE="${page}")
@@ -55,14 +55,15 @@ install(TARGETS papillon RUNTIME)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS command.h)
 file(READ command.h header)
 string(REGEX MATCHALL "papi_[a-z_]+" utilities "${header}")
+if(TARGET papillon_reader)
+  list(APPEND utilities papi_hl_output_writer.py)
+endif()
 file(MAKE_DIRECTORY ${folder})
 foreach(name IN LISTS utilities)
   file(CREATE_LINK papillon ${folder}/${name} SYMBOLIC)
   install(FILES ${folder}/${name} TYPE BIN)
 endforeach()
 
-configure_file(papi_hl_output_writer.py ${folder}/ COPYONLY)
-install(PROGRAMS papi_hl_output_writer.py TYPE BIN)
 install(FILES papillon.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.sh RENAME papillon
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -10,7 +10,7 @@ _papillon_words() {
     elif [[ $previous == -e || $previous == --event?(s) ]]; then
         "$program" list | awk '$1 == "group" { exit } NR > 2 && !/:/ { print $1 }'
     elif [[ $current == -* ]]; then
-        "$program" "$command" --help | sed -nE 's/^  (-., )?(--?[a-z-]+).*/\2/p'
+        "$program" "$command" --help | sed -nE 's/^  (-., )?(--?[a-z_-]+).*/\2/p'
     elif [[ $previous == -- ]]; then
         compgen -c -- "$current"
     fi

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "caches.h"
 #include "command.h"
-#include "geometry.h"
 #include "metrics.h"
 #include "output.h"
 #include "roofs.h"
@@ -111,7 +111,7 @@ static void print_machine(void)
     const PAPI_hw_info_t *machine = PAPI_get_hardware_info();
     if (machine)
         printf("Machine:  %s, %d CPUs\n", machine->model_string, machine->totalcpus);
-    printf("Caches:   %s\n", cache_geometry(!strcmp(papillon_source(), "engine")).text);
+    printf("Caches:   %s\n", counted_caches(!strcmp(papillon_source(), "engine")).text);
     printf("Source:   %s, because %s\n", papillon_source(), papillon_source_reason());
     print_presets();
     if (PAPILLON_ENGINE && strcmp(papillon_source(), "engine") != 0)

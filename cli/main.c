@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "results/writer.h"
 
 #define ROW(name) {#name, &name##_command},
 
@@ -33,7 +34,7 @@ static int print_commands(FILE *stream, int status)
 int main(int argc, char **argv)
 {
     const char *program = basename(argv[0]);
-    int row = find(program);
+    int row = find(strcmp(program, WRITER_NAME) ? program : "report");
     if (row >= 0)
         return command_run(table[row].command, program, argc, argv);
     if (argc < 2)

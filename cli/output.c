@@ -1,9 +1,11 @@
 #include "output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,6 +25,17 @@ void output_close(FILE *stream, const char *path)
 {
     if (fflush(stream) || ferror(stream) || (stream != stdout && fclose(stream)))
         die("cannot write %s (%m)", path);
+}
+
+int output_temporary(char path[PATH_MAX])
+{
+    const char *folder = getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/tmp";
+    snprintf(path, PATH_MAX, "%s/papillon-XXXXXX", folder);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        die("cannot make a file in %s (%m); set TMPDIR to another folder", folder);
+    return file;
 }
 
 void output_check(const char *path)

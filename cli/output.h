@@ -2,11 +2,15 @@
 #ifndef PAPILLON_CLI_OUTPUT_H
 #define PAPILLON_CLI_OUTPUT_H
 
+#include <limits.h>
 #include <stdio.h>
 
 /* "-" is stdout. Both die on failure. */
 FILE *output_open(const char *path);
 void output_close(FILE *stream, const char *path);
+
+/* A new file in TMPDIR, which is the caller's to remove. Dies on failure. */
+int output_temporary(char path[PATH_MAX]);
 
 /* Dies unless output_open() is likely to work. Nothing is changed. */
 void output_check(const char *path);

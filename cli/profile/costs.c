@@ -60,7 +60,8 @@ static struct cost_list locate_all(const struct costs *costs, struct places *pla
         rest -= places->at[i].count;
     }
     if (costs_name_of_rest(costs, rest))
-        list.at[list.count++] = (struct cost){{"", costs_name_of_rest(costs, rest), "", 0, ""}, rest};
+        list.at[list.count++] =
+            (struct cost){{"", costs_name_of_rest(costs, rest), "", 0, ""}, rest};
     return list;
 }
 

@@ -10,19 +10,24 @@
 #include "profile/stacks.h"
 #include "sources/engine/atlas.h"
 #include "sources/engine/events.h"
+#include "stat/parts.h"
 
 static struct atlas *shared;
 
 static struct sum exact_sum(const struct counted *event)
 {
     struct recipe recipe;
-    int preset = preset_named(event->name);
+    char *name = parts_only_one(event);
+    if (!name)
+        die("%s is a formula; profile one of its events", event->name);
+    int preset = preset_named(name);
     if (event->quality != PAPILLON_EXACT && event->quality != PAPILLON_MODELLED)
         die("%s is %s, so it has no addresses; profile an exact or modelled event, or "
             "perf::TASK-CLOCK",
             event->name, quality_word(event->quality));
-    if (preset ? events_find_preset(preset, &recipe) : events_find_native(event->name, &recipe))
+    if (preset ? events_find_preset(preset, &recipe) : events_find_native(name, &recipe))
         die("%s", error_message());
+    free(name);
     return sum_of_counter(recipe.terms);
 }
 

@@ -25,10 +25,13 @@ static struct generic_event generic;
 
 static void read_options(int argc, char **argv)
 {
-    static const struct option longs[] = {
-        {"event", required_argument, NULL, 'e'}, {"rows", required_argument, NULL, 'n'},
-        {"json", required_argument, NULL, 'J'},  {"callgrind", required_argument, NULL, 'C'},
-        {"aslr", no_argument, NULL, 'A'}, {"folded", required_argument, NULL, 'F'}, {0}};
+    static const struct option longs[] = {{"event", required_argument, NULL, 'e'},
+                                          {"rows", required_argument, NULL, 'n'},
+                                          {"json", required_argument, NULL, 'J'},
+                                          {"callgrind", required_argument, NULL, 'C'},
+                                          {"aslr", no_argument, NULL, 'A'},
+                                          {"folded", required_argument, NULL, 'F'},
+                                          {0}};
     static struct names events;
     for (int option; (option = next_option(argc, argv, "+e:n:", longs)) != -1;) {
         if (option == 'e' && (names_add_list(&events, optarg) || events.count != 1))
@@ -159,12 +162,13 @@ static int run(int argc, char **argv)
 const struct command profile_command = {
     .summary = "Count a program by function, source line and call stack",
     .operands = "[--] COMMAND [ARGUMENT...]",
-    .options = "  -e, --event EVENT   an exact or modelled event (PAPI_TOT_INS by default), or one\n"
-               "                      to sample, such as perf::TASK-CLOCK or perf::CYCLES\n"
-               "  -n, --rows N        show the N largest functions and lines; 20 by default\n"
-               "  --aslr              keep addresses random\n"
-               "  --json FILE         also write it as JSON, for `papillon diff`\n"
-               "  --callgrind FILE    also write it, with calls, for KCachegrind\n"
-               "  --folded FILE       also write its stacks, for flame graphs\n",
+    .options =
+        "  -e, --event EVENT   an exact or modelled event (PAPI_TOT_INS by default), or one\n"
+        "                      to sample, such as perf::TASK-CLOCK or perf::CYCLES\n"
+        "  -n, --rows N        show the N largest functions and lines; 20 by default\n"
+        "  --aslr              keep addresses random\n"
+        "  --json FILE         also write it as JSON, for `papillon diff`\n"
+        "  --callgrind FILE    also write it, with calls, for KCachegrind\n"
+        "  --folded FILE       also write its stacks, for flame graphs\n",
     .run = run,
 };

@@ -67,8 +67,8 @@ static void read_functions(struct symbols *symbols)
         if (name && entry.st_size && entry.st_shndx != SHN_UNDEF &&
             (GELF_ST_TYPE(entry.st_info) == STT_FUNC ||
              GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC))
-            symbols->sorted[symbols->count++] =
-                (struct symbol){.start = start, .bytes = entry.st_size, .name = without_version(name)};
+            symbols->sorted[symbols->count++] = (struct symbol){
+                .start = start, .bytes = entry.st_size, .name = without_version(name)};
     }
     qsort(symbols->sorted, symbols->count, sizeof *symbols->sorted, compare_symbols);
 }
@@ -245,7 +245,8 @@ const struct location *symbols_locate(struct place place)
     HASH_FIND(hh, symbols->known, &place.offset, sizeof place.offset, known);
     if (!known) {
         known = allocated(malloc(sizeof *known));
-        *known = (struct known_place){.offset = place.offset, .location = locate(symbols, place.offset)};
+        *known =
+            (struct known_place){.offset = place.offset, .location = locate(symbols, place.offset)};
         HASH_ADD(hh, symbols->known, offset, sizeof place.offset, known);
     }
     return &known->location;

@@ -86,13 +86,15 @@ static size_t measure_like(const struct summary *summary, const struct measure *
     return found;
 }
 
-static void check_caches(const struct measure *measure)
+static void check_caches(const struct measure *before, const struct measure *after)
 {
-    bool differ = *old.geometry && *new.geometry &&strcmp(old.geometry, new.geometry) != 0;
-    if (measure->quality == PAPILLON_MODELLED &&
-        (differ || old.mixes_geometries || new.mixes_geometries))
-        die("%s was modelled with different caches; give all runs PAPILLON_CACHE=%s", measure->name,
-            old.geometry);
+    bool differ = strcmp(before->caches, after->caches) != 0;
+    if (after->quality == PAPILLON_MODELLED && ((differ && *before->caches && *after->caches) ||
+                                                old.mixes_geometries || new.mixes_geometries))
+        die("%s was modelled with different caches; give all runs PAPILLON_CACHE=%s", after->name,
+            *before->caches ? before->caches : after->caches);
+    if (differ)
+        complain("one result is too old to say with which caches %s was modelled", after->name);
 }
 
 /* The node at the same path in another summary, for each id. */
@@ -195,7 +197,7 @@ static void add_rows(struct table *table)
                                   limit_for(measure->name)};
         if (pairing.in_old == NO_MEASURE)
             continue;
-        check_caches(measure);
+        check_caches(&old.measures[pairing.in_old], measure);
         FOR_EACH_NODE (node, &new)
             add_row(table, &pairing, in_old[node->id], node);
         FOR_EACH_NODE (node, &old)

@@ -1,4 +1,5 @@
 /* From each kind of file into a summary. */
+#include <limits.h>
 #include <search.h>
 #include <sys/stat.h>
 
@@ -7,16 +8,18 @@
 
 #include "command.h"
 #include "events/quality.h"
-#include "geometry.h"
 #include "host/error.h"
+#include "host/text_file.h"
+#include "regions/folder.h"
 #include "regions/reader.h"
 #include "results/summary.h"
 #include "stat/series.h"
 
 #define LEFT_OUT SIZE_MAX
 
-static bool was_translated(const struct journal_header *header)
+bool results_are_inflated(const struct results *results)
 {
+    const struct journal_header *header = results->header;
     for (size_t i = 0; i < header->column_count; i++)
         if (header->columns[i].quality == PAPILLON_EXACT ||
             header->columns[i].quality == PAPILLON_MODELLED)
@@ -27,15 +30,18 @@ static bool was_translated(const struct journal_header *header)
 /* A measure for each place in a row. "cycles" there is only the real time in other units. */
 static void find_measures(struct summary *summary, const struct results *results, size_t *measures)
 {
-    bool is_inflated = was_translated(results->header);
+    bool is_inflated = results_are_inflated(results);
+    const char *caches = results->header->caches;
     summary->inflated_runs += is_inflated;
     measures[ROW_CYCLES] = LEFT_OUT;
     measures[ROW_REAL_NS] =
-        is_inflated ? LEFT_OUT : summary_measure(summary, ELAPSED_KEY, PAPILLON_MEASURED, false);
+        is_inflated ? LEFT_OUT
+                    : summary_measure(summary, ELAPSED_KEY, PAPILLON_MEASURED, false, caches);
     for (size_t i = 0; i < results->header->column_count; i++) {
         const struct column *column = &results->header->columns[i];
         size_t *measure = &measures[ROW_FIRST_COLUMN + i];
-        *measure = summary_measure(summary, column->name, column->quality, column->is_instant);
+        *measure =
+            summary_measure(summary, column->name, column->quality, column->is_instant, caches);
         for (const size_t *earlier = measures; earlier < measure; earlier++)
             *measure = *earlier == *measure ? LEFT_OUT : *measure;
     }
@@ -114,14 +120,6 @@ static struct node *program_node(struct summary *summary, const json_object *fil
     return summary_node(summary, NULL, *name ? name : "(whole program)");
 }
 
-static void note_caches(struct summary *summary, const json_object *caches)
-{
-    const char *geometry = text_at(caches, "geometry");
-    summary->mixes_geometries |= *summary->geometry && strcmp(summary->geometry, geometry) != 0;
-    snprintf(summary->geometry, sizeof summary->geometry, "%s", geometry);
-    summary->line_bytes = number_at(caches, "line_bytes");
-}
-
 static void add_functions(struct summary *summary, struct node *program, const json_object *file,
                           const char *event, size_t measure)
 {
@@ -153,12 +151,12 @@ static int add_program(struct summary *summary, const json_object *file)
     summary_begin_process(summary, NO_RANK);
     summary->thread_count++;
     node->calls++;
-    note_caches(summary, member(file, "caches", json_type_object));
+    const char *caches = text_at(member(file, "caches", json_type_object), "geometry");
     if (number_at(file, "exit_status"))
         summary->exit_status = (int)number_at(file, "exit_status");
     json_object_object_foreach (events, name, event) {
         size_t measure =
-            summary_measure(summary, name, quality_named(text_at(event, "quality")), false);
+            summary_measure(summary, name, quality_named(text_at(event, "quality")), false, caches);
         summary_add(summary, node, measure, number_at(event, "value"), 1);
         add_functions(summary, node, file, name, measure);
     }
@@ -185,10 +183,41 @@ static int add_document(struct summary *summary, const json_object *file)
     return is_roofs ? add_roofs(summary, file) : add_program(summary, file);
 }
 
-/* The region reader has refused it, and its reason stands unless the file is of another kind. */
-static bool add_other_kind(struct summary *summary, const char *path, bool is_regular)
+static json_object *parse_whole(const struct extent *text)
 {
-    json_object *file = is_regular ? json_object_from_file(path) : NULL;
+    size_t mark = text->bytes >= 3 && !memcmp(text->start, "\xef\xbb\xbf", 3) ? 3 : 0;
+    struct json_tokener *tokener = allocated(json_tokener_new());
+    json_object *file =
+        json_tokener_parse_ex(tokener, text->start + mark, (int)(text->bytes - mark));
+    if (file && mark + json_tokener_get_parse_end(tokener) < text->bytes) {
+        json_object_put(file);
+        file = NULL;
+    }
+    json_tokener_free(tokener);
+    return file;
+}
+
+/* Empty if it cannot be read, or is larger than JSON may be. Free its start. */
+static struct extent read_whole(const char *path)
+{
+    struct extent text = {0};
+    FILE *stream = fopen(path, "re");
+    for (size_t room = 1 << 16; stream && !feof(stream) && !ferror(stream) && room / 2 < INT_MAX;
+         room *= 2) {
+        text.start = allocated(realloc(text.start, room));
+        text.bytes += fread(text.start + text.bytes, 1, room - text.bytes, stream);
+    }
+    if (!stream || !feof(stream))
+        text.bytes = 0;
+    if (stream)
+        fclose(stream);
+    return text;
+}
+
+/* The region reader has refused it, and its reason stands unless the file is of another kind. */
+static bool add_other_kind(struct summary *summary, const char *path, const struct extent *text)
+{
+    json_object *file = text->bytes ? parse_whole(text) : NULL;
     const char *format = text_at(file, "format");
     bool is_ours = !strcmp(format, STAT_FORMAT) || !strcmp(format, ROOFS_FORMAT);
     int status = is_ours ? add_document(summary, file) : PAPI_EINVAL;
@@ -220,6 +249,13 @@ static bool is_first_sight(struct summary *summary, const struct stat *status)
     return true;
 }
 
+/* So that a large file of another sort is not read in vain. */
+static bool begins_as_json(const char *path)
+{
+    char head[64];
+    return text_file_read(head, sizeof head, "%s", path) && strchr(head, '{');
+}
+
 static void visit(const char *path, const struct results *results, void *context)
 {
     struct summary *summary = context;
@@ -227,16 +263,48 @@ static void visit(const char *path, const struct results *results, void *context
     bool is_regular = !stat(path, &status) && S_ISREG(status.st_mode);
     if (is_regular && !is_first_sight(summary, &status))
         return;
-    if (results)
+    if (results) {
         add_regions(summary, results);
-    else
-        summary->unread_files += !add_other_kind(summary, path, is_regular);
+        return;
+    }
+    struct extent text = is_regular && begins_as_json(path) ? read_whole(path) : (struct extent){0};
+    summary->unread_files += !add_other_kind(summary, path, &text);
+    free(text.start);
+}
+
+/* It can be read only once. */
+static void load_pipe(struct summary *summary, const char *path)
+{
+    struct extent text = read_whole(path);
+    struct results results = {0};
+    int status = text.bytes ? reader_decode(&results, &text)
+                            : fail(PAPI_EINVAL, "it is empty, or larger than 2 GiB");
+    if (status) {
+        fail(status, "cannot read %s: %s", path, error_message());
+        summary->unread_files += !add_other_kind(summary, path, &text);
+    } else {
+        add_regions(summary, &results);
+    }
+    results_free(&results);
+    free(text.start);
+}
+
+const char *results_within(const char *path)
+{
+    static char inner[PATH_MAX];
+    struct folder folder;
+    struct stat status;
+    snprintf(inner, sizeof inner, "%s/" FOLDER_NAME, path);
+    bool is_there = !stat(inner, &status) ||
+                    (!folder_locate(&folder, inner) && !stat(folder.journals, &status));
+    return is_there && S_ISDIR(status.st_mode) ? inner : path;
 }
 
 void summary_load(struct summary *summary, const char *path)
 {
-    /* Region output does not record it. */
-    if (!summary->line_bytes)
-        summary->line_bytes = cache_geometry(false).line_bytes;
-    reader_visit(path, visit, summary);
+    struct stat status;
+    if (!stat(path, &status) && S_ISFIFO(status.st_mode))
+        load_pipe(summary, path);
+    else
+        reader_visit(results_within(path), visit, summary);
 }

@@ -9,6 +9,8 @@
 
 enum { REPORT_VERSION = 1, DEEPEST_INDENT = 24 };
 
+#define GEOMETRY_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789=:,"
+
 static double imbalance(const struct measure *measure, const struct cell *cell,
                         const struct spread *spread)
 {
@@ -51,6 +53,9 @@ static void print_measure(const struct summary *summary, size_t index, FILE *str
 {
     const struct measure *measure = &summary->measures[index];
     struct table table = {.alignments = "lrrrrr"};
+    if (summary->mixes_geometries && *measure->caches)
+        fprintf(stream, "\nWith the caches %.*s:", (int)strspn(measure->caches, GEOMETRY_LETTERS),
+                measure->caches);
     table_add(&table, "%s (%s)", measure->name, quality_word(measure->quality));
     table_add(&table, "calls");
     table_add(&table, "%s", measure->is_instant ? "highest" : "inclusive");
@@ -92,7 +97,7 @@ static size_t list_notes(const struct summary *summary, const char *notes[4])
         notes[count++] =
             "Wall-clock time under the engine is left out, since the engine inflates it.";
     if (summary->mixes_geometries)
-        notes[count++] = "The results come from different caches.";
+        notes[count++] = "Values that were modelled with different caches are kept apart.";
     return count;
 }
 
@@ -145,18 +150,21 @@ static void print_csv_value(const struct node *node, const struct measure *measu
     print_real(imbalance(measure, cell, &cell->threads), "", stream);
     fputc(',', stream);
     print_real(imbalance(measure, cell, &cell->processes), "", stream);
+    fputc(',', stream);
+    if (*measure->caches)
+        print_csv_text(stream, measure->caches);
     fputc('\n', stream);
 }
 
 void summary_print_csv(const struct summary *summary, FILE *stream)
 {
     fputs("id,parent,region,calls,kind,name,quality,inclusive,exclusive,thread_imbalance,"
-          "rank_imbalance\n",
+          "rank_imbalance,caches\n",
           stream);
     FOR_EACH_NODE (node, summary) {
         if (node->was_open) {
             begin_csv_row(node, node->calls, "open", "", UNKNOWN_QUALITY, stream);
-            fputs(",,,\n", stream);
+            fputs(",,,,\n", stream);
         }
         for (size_t i = 0; i < summary->measure_count; i++)
             if (node_value(node, i))
@@ -164,7 +172,7 @@ void summary_print_csv(const struct summary *summary, FILE *stream)
         struct derived *metrics = node_metrics(summary, node);
         for (const struct derived *metric = metrics; metric->label; metric++) {
             begin_csv_row(node, node->calls, "metric", metric->label, metric->quality, stream);
-            fprintf(stream, "%.9g,,,\n", metric->value);
+            fprintf(stream, "%.9g,,,,\n", metric->value);
         }
         free(metrics);
     }
@@ -242,6 +250,8 @@ void summary_print_json(const struct summary *summary, FILE *stream)
         const struct measure *measure = &summary->measures[i];
         print_json_text(stream, i ? ",\n  {" : "\n  {", "name", measure->name);
         print_json_text(stream, ", ", "quality", quality_word(measure->quality));
+        if (*measure->caches)
+            print_json_text(stream, ", ", "caches", measure->caches);
         print_json_text(stream, ", ", "type", measure->is_instant ? "instant" : "delta");
         fputc('}', stream);
     }

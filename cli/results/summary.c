@@ -3,20 +3,39 @@
 #include <math.h>
 #include <strings.h>
 
+#include <papillon.h>
+
 #include "command.h"
+#include "host/caches.h"
 #include "regions/format.h"
 
-size_t summary_measure(struct summary *summary, const char *name, int quality, bool is_instant)
+/* Results that do not say are taken to come from this machine. */
+static long long line_bytes_in(const char *caches)
 {
+    const char *line = strstr(caches, "LINE=");
+    return line ? strtoll(line + strlen("LINE="), NULL, 10)
+                : host_caches()->cache[CACHE_L1D].line_bytes;
+}
+
+size_t summary_measure(struct summary *summary, const char *name, int quality, bool is_instant,
+                       const char *caches)
+{
+    long long line_bytes = line_bytes_in(caches);
+    caches = quality == PAPILLON_MODELLED ? caches : "";
     for (size_t i = 0; i < summary->measure_count; i++) {
-        const struct measure *measure = &summary->measures[i];
-        if (measure->quality == quality && measure->is_instant == is_instant &&
-            !strcasecmp(measure->name, name))
+        struct measure *measure = &summary->measures[i];
+        if (measure->quality != quality || measure->is_instant != is_instant ||
+            strcasecmp(measure->name, name) != 0)
+            continue;
+        if (!strcmp(measure->caches, caches)) {
+            measure->line_bytes = measure->line_bytes == line_bytes ? line_bytes : 0;
             return i;
+        }
+        summary->mixes_geometries = true;
     }
     summary->measures = grown(summary->measures, summary->measure_count, sizeof(struct measure));
-    summary->measures[summary->measure_count] =
-        (struct measure){allocated(strdup(name)), quality, is_instant};
+    summary->measures[summary->measure_count] = (struct measure){
+        formatted("%s", name), formatted("%s", caches), line_bytes, quality, is_instant};
     return summary->measure_count++;
 }
 
@@ -169,13 +188,16 @@ double cell_imbalance(const struct cell *cell, const struct spread *spread)
 struct derived *node_metrics(const struct summary *summary, const struct node *node)
 {
     struct operand *values = allocated(calloc(summary->measure_count + 1, sizeof *values));
-    struct operands operands = {values, 0, summary->line_bytes};
+    struct operands operands = {values, 0, 0};
     for (size_t i = 0; i < summary->measure_count; i++) {
         const struct measure *measure = &summary->measures[i];
         const struct cell *cell = node_value(node, i);
-        if (cell && cell->calls == node->calls && !measure->is_instant)
-            values[operands.count++] =
-                (struct operand){measure->name, cell->inclusive, measure->quality};
+        if (!cell || cell->calls != node->calls || measure->is_instant)
+            continue;
+        if (!operands.count || measure->quality == PAPILLON_MODELLED)
+            operands.line_bytes = measure->line_bytes;
+        values[operands.count++] =
+            (struct operand){measure->name, cell->inclusive, measure->quality};
     }
     struct derived *metrics = metrics_derive(&operands);
     free(values);

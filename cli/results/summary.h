@@ -8,11 +8,14 @@
 #include <uthash.h>
 
 #include "metrics.h"
+#include "regions/results.h"
 #include "roofs.h"
 
-/* An event of one quality. The same event of another quality is another measure. */
+/* An event of one quality. With another quality, or modelled with other caches, it is another. */
 struct measure {
     char *name;
+    char *caches;         /* empty unless it is modelled and they are known */
+    long long line_bytes; /* 0 if its files disagree */
     int quality;
     bool is_instant; /* the highest reading is kept, since a sum would mean nothing */
 };
@@ -55,21 +58,26 @@ struct summary {
     size_t measure_count, process_count, thread_count, node_count;
     size_t unread_files, killed_runs, inflated_runs;
     int exit_status;
-    char geometry[256]; /* empty unless a result has it */
     bool mixes_geometries;
-    long long line_bytes;
     struct roofs roofs;
     void *seen_files;
 };
 
-/* Reads a file or a folder. Whatever cannot be read is named on stderr, and counted. */
+/* The papi_hl_output in this folder if it has one, or else the path itself. It lasts a call. */
+const char *results_within(const char *path);
+
+/* Whether the engine has slowed the program down. */
+bool results_are_inflated(const struct results *results);
+
+/* Reads a file, a pipe or a folder. Whatever cannot be read is named on stderr, and counted. */
 void summary_load(struct summary *summary, const char *path);
 
 /* Once all is loaded. */
 void summary_finish(struct summary *summary);
 
 /* Each finds one, or adds it. A NULL parent is the root. */
-size_t summary_measure(struct summary *summary, const char *name, int quality, bool is_instant);
+size_t summary_measure(struct summary *summary, const char *name, int quality, bool is_instant,
+                       const char *caches);
 struct node *summary_node(struct summary *summary, struct node *parent, const char *name);
 struct cell *summary_cell(const struct summary *summary, struct node *node, size_t measure);
 

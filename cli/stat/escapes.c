@@ -61,12 +61,11 @@ static struct rings rings = {.bytes = 128 << 10, .take = take};
 void escapes_watch(pid_t pid)
 {
     latest_loss = 0;
-    rings_start(&rings,
-                (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
-                                         .config = PERF_COUNT_SW_DUMMY,
-                                         .comm = 1,
-                                         .comm_exec = 1},
-                pid);
+    rings_start(
+        &rings,
+        (struct perf_event_attr){
+            .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .comm = 1, .comm_exec = 1},
+        pid);
 }
 
 /* The mappings of a process that began before a loss of records may have been among them. */

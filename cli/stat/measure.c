@@ -9,6 +9,7 @@
 #include <papillon.h>
 
 #include "command.h"
+#include "stat/parts.h"
 #include "stat/program.h"
 
 void measurement_refuse(struct counted *event, const char *reason, const char *remedy)
@@ -82,12 +83,16 @@ void measurement_drop_left_out(struct measurement *measurement)
         die("no event is left to count; `papillon list` shows what this machine has");
 }
 
-static void refuse_beside_engine(struct counted *event)
+static bool needs_engine(const struct measurement *measurement)
 {
-    if (is_software_event(event->name, ANY_SOFTWARE_EVENT) &&
-        !is_software_event(event->name, PERF_COUNT_SW_TASK_CLOCK))
-        measurement_refuse(event, "it would include what the engine causes",
-                           "; count software events in a run of their own");
+    static struct measurement parts;
+    bool has_cpu_event = false;
+    if (strcmp(papillon_source(), "engine") != 0)
+        return false;
+    parts_list(measurement, &parts);
+    for (size_t i = 0; i < parts.count; i++)
+        has_cpu_event |= !is_software_event(parts.events[i].name, ANY_SOFTWARE_EVENT);
+    return has_cpu_event;
 }
 
 static void name_missing_events(const struct measurement *measurement)
@@ -105,19 +110,15 @@ void measurement_prepare(struct measurement *measurement)
 {
     name_missing_events(measurement);
     measurement_drop_left_out(measurement);
-    for (size_t i = 0; i < measurement->count && !strcmp(papillon_source(), "engine"); i++)
-        measurement->uses_engine |=
-            !is_software_event(measurement->events[i].name, ANY_SOFTWARE_EVENT);
-    for (size_t i = 0; i < measurement->count && measurement->uses_engine; i++)
-        refuse_beside_engine(&measurement->events[i]);
-    measurement_drop_left_out(measurement);
+    measurement->uses_engine = needs_engine(measurement);
     program_find(*measurement->command, measurement->path);
     program_check(measurement->path, measurement->uses_engine);
 }
 
 bool measurement_run(struct measurement *measurement)
 {
-    return measurement->uses_engine ? run_on_engine(measurement) : run_on_kernel(measurement);
+    return measurement->uses_engine ? run_on_engine(measurement)
+                                    : run_on_kernel(measurement, (char *[]){NULL});
 }
 
 int measurement_status(const struct measurement *measurement)

@@ -19,6 +19,7 @@ enum { EXIT_NOT_COUNTED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT
 struct counted {
     char name[256];
     bool is_optional, is_missing, is_left_out; /* a group's event may be missing on this machine */
+    bool is_on_engine;                         /* so the kernel need not count it */
     int quality;
     double fraction; /* of the time for which it was counted */
     long long value;
@@ -60,6 +61,7 @@ void measurement_drop_left_out(struct measurement *measurement);
 bool parse_generic(const char *name, struct generic_event *generic);
 bool is_software_event(const char *name, int config);
 bool run_on_engine(struct measurement *measurement);
-bool run_on_kernel(struct measurement *measurement);
+/* `settings` are NAME=VALUE, up to a NULL. */
+bool run_on_kernel(struct measurement *measurement, char **settings);
 
 #endif

@@ -11,15 +11,37 @@
 #include "command.h"
 #include "host/clock.h"
 #include "host/text_file.h"
+#include "output.h"
 #include "sources/engine/atlas.h"
 #include "sources/engine/preload.h"
-#include "stat/child.h"
+#include "stat/parts.h"
 
 enum { REPORT_BYTES = 16384 };
 
 static bool is_clock(const struct counted *event)
 {
-    return is_software_event(event->name, PERF_COUNT_SW_TASK_CLOCK);
+    return is_software_event(event->name, PERF_COUNT_SW_TASK_CLOCK) ||
+           is_software_event(event->name, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static bool is_faults(const struct counted *event)
+{
+    return is_software_event(event->name, PERF_COUNT_SW_PAGE_FAULTS) ||
+           is_software_event(event->name, PERF_COUNT_SW_PAGE_FAULTS_MIN);
+}
+
+/* The kernel's clocks and faults would be the engine's too, so it gives the program's share. NULL
+ * for an event that is left to the kernel. */
+static const char *name_on_engine(const struct counted *event)
+{
+    struct event_name name;
+    if (is_faults(event) && !event_name_parse(event->name, &name) && name.domain & ~PAPI_DOM_USER)
+        die("cannot count %s beside the engine, which sees only user mode; count it in a run of "
+            "its own",
+            event->name);
+    if (is_clock(event) || is_faults(event))
+        return is_clock(event) ? "PAPI_TOT_CYC" : RUN_FAULTS;
+    return is_software_event(event->name, ANY_SOFTWARE_EVENT) ? NULL : event->name;
 }
 
 static char *setting(const char *name, const char *first, const char *second)
@@ -40,71 +62,78 @@ static char *preload_setting(void)
     return setting("LD_PRELOAD", getenv("LD_PRELOAD"), path);
 }
 
-/* The kernel's clock would include the engine's work, so the estimate of cycles stands in. */
-static char *events_setting(const struct measurement *measurement)
+static char *events_setting(struct measurement *measurement)
 {
     char *text = NULL;
     size_t length;
     FILE *stream = allocated(open_memstream(&text, &length));
     fputs("PAPILLON_RUN_EVENTS=", stream);
-    for (const struct counted *event = measurement->events;
+    for (struct counted *event = measurement->events;
          event < measurement->events + measurement->count; event++)
-        fprintf(stream, "%s,", is_clock(event) ? "PAPI_TOT_CYC" : event->name);
+        if ((event->is_on_engine = name_on_engine(event)))
+            fprintf(stream, "%s,", name_on_engine(event));
     fclose(stream);
     return allocated(text);
 }
 
-static const char *take_counts(struct measurement *measurement, const char *report)
+static void take_count(struct counted *event, long long count, const struct rusage *usage)
+{
+    if (is_clock(event))
+        count = (long long)((double)count * 1e6 / (double)clock_nominal_khz());
+    if (is_software_event(event->name, PERF_COUNT_SW_PAGE_FAULTS))
+        count += usage->ru_majflt;
+    event->value = count;
+}
+
+static const char *take_counts(struct measurement *parts, const char *report)
 {
     if (!strncmp(report, "error: ", strlen("error: ")))
         return report + strlen("error: ");
-    for (size_t i = 0; i < measurement->count; i++) {
-        struct counted *event = &measurement->events[i];
+    for (struct counted *event = parts->events; event < parts->events + parts->count; event++) {
         char *end;
+        /* Even switches and migrations depend on how long the program takes. */
+        if (is_software_event(event->name, ANY_SOFTWARE_EVENT))
+            event->quality = PAPILLON_ESTIMATED;
+        if (!event->is_on_engine)
+            continue;
         if (!(report = strchr(report, ' ')))
             return "the engine did not get into it, or could not write its counts";
-        event->value = strtoll(report, &end, 10);
+        take_count(event, strtoll(report, &end, 10), &parts->usage);
         report = end;
-        if (is_clock(event)) {
-            event->value = (long long)((double)event->value * 1e6 / (double)clock_nominal_khz());
-            event->quality = PAPILLON_ESTIMATED;
-        }
     }
     return NULL;
 }
 
-static void make_report_file(char path[PATH_MAX])
+static bool count_parts(struct measurement *parts)
 {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    snprintf(path, PATH_MAX, "%s/papillon-XXXXXX", folder);
-    int file = mkstemp(path);
-    if (file < 0)
-        die("cannot make a file in %s (%m); set TMPDIR to another folder", folder);
-    close(file);
+    char path[PATH_MAX], report[REPORT_BYTES];
+    /* Of one length with a profile or without, so that the program's stack is at one place. */
+    char *settings[] = {formatted(ATLAS_VARIABLE "=%010u", parts->atlas),
+                        preload_setting(),
+                        events_setting(parts),
+                        setting("ASAN_OPTIONS", getenv("ASAN_OPTIONS"), ALLOW_PRELOADING),
+                        NULL,
+                        NULL};
+    close(output_temporary(path));
+    settings[4] = setting("PAPILLON_RUN_OUTPUT", NULL, path);
+    bool was_counted = run_on_kernel(parts, settings);
+    text_file_read(report, sizeof report, "%s", path);
+    unlink(path);
+    for (char **text = settings; *text; text++)
+        free(*text);
+    const char *failure = was_counted ? take_counts(parts, report) : NULL;
+    if (failure)
+        complain("there are no counts for %s: %s", parts->path, failure);
+    return was_counted && !failure;
 }
 
 bool run_on_engine(struct measurement *measurement)
 {
-    char path[PATH_MAX], report[REPORT_BYTES];
-    make_report_file(path);
-    /* Of one length with a profile or without, so that the program's stack is at one place. */
-    char *settings[] = {formatted(ATLAS_VARIABLE "=%010u", measurement->atlas),
-                        preload_setting(),
-                        events_setting(measurement),
-                        setting("ASAN_OPTIONS", getenv("ASAN_OPTIONS"), ALLOW_PRELOADING),
-                        setting("PAPILLON_RUN_OUTPUT", NULL, path),
-                        NULL};
-    struct child child;
-    child_create(&child, measurement, settings);
-    child_run(&child, measurement);
-    text_file_read(report, sizeof report, "%s", path);
-    unlink(path);
-    child_reap(&child, measurement);
-    for (char **text = settings; *text; text++)
-        free(*text);
-    const char *failure = take_counts(measurement, report);
-    if (failure)
-        complain("there are no counts for %s: %s", measurement->path, failure);
-    return !failure;
+    static struct measurement parts;
+    parts = *measurement;
+    parts.count = 0;
+    parts_list(measurement, &parts);
+    bool was_counted = count_parts(&parts);
+    measurement->wait_status = parts.wait_status;
+    return was_counted && parts_combine(measurement, &parts);
 }

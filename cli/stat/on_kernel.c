@@ -11,6 +11,14 @@ static bool is_from_usage(const struct counted *event)
     return is_software_event(event->name, PERF_COUNT_SW_CONTEXT_SWITCHES);
 }
 
+static bool needs_set(const struct measurement *measurement)
+{
+    for (size_t i = 0; i < measurement->count; i++)
+        if (!is_from_usage(&measurement->events[i]) && !measurement->events[i].is_on_engine)
+            return true;
+    return false;
+}
+
 static int set_following(pid_t pid, bool multiplex)
 {
     int set = PAPI_NULL;
@@ -29,7 +37,9 @@ static void add_events(int set, struct measurement *measurement)
 {
     for (size_t i = 0; i < measurement->count; i++) {
         struct counted *event = &measurement->events[i];
-        int status = is_from_usage(event) ? PAPI_OK : PAPI_add_named_event(set, event->name);
+        int status = is_from_usage(event) || event->is_on_engine
+                         ? PAPI_OK
+                         : PAPI_add_named_event(set, event->name);
         if (status)
             measurement_refuse(event, papillon_last_error(),
                                status == PAPI_ECNFLCT && !measurement->multiplex
@@ -45,6 +55,8 @@ static void take_counts(int set, const long long *values, struct measurement *me
     int position = 0;
     for (size_t i = 0; i < measurement->count; i++) {
         struct counted *event = &measurement->events[i];
+        if (event->is_on_engine)
+            continue;
         if (is_from_usage(event)) {
             event->value = measurement->usage.ru_nvcsw + measurement->usage.ru_nivcsw;
             continue;
@@ -52,21 +64,22 @@ static void take_counts(int set, const long long *values, struct measurement *me
         event->value = values[position];
         event->quality = must(papillon_value_quality(set, position++, &event->fraction));
         if (is_software_event(event->name, ANY_SOFTWARE_EVENT))
-            event->quality = PAPILLON_MEASURED; /* The engine is not in this program. */
+            event->quality = PAPILLON_MEASURED; /* unless the engine is in the program */
     }
 }
 
-bool run_on_kernel(struct measurement *measurement)
+bool run_on_kernel(struct measurement *measurement, char **settings)
 {
     long long values[MOST_GROUP_NAMES] = {0};
     struct child child;
-    child_create(&child, measurement, (char *[]){NULL});
-    int set = set_following(child.pid, measurement->multiplex);
+    child_create(&child, measurement, settings);
+    int set = needs_set(measurement) ? set_following(child.pid, measurement->multiplex) : PAPI_NULL;
     add_events(set, measurement);
-    bool has_counters = PAPI_num_events(set) > 0;
+    bool has_counters = set != PAPI_NULL && PAPI_num_events(set) > 0;
     if (has_counters)
         must(PAPI_start(set));
-    escapes_watch(child.pid);
+    if (!measurement->uses_engine) /* which notices by itself */
+        escapes_watch(child.pid);
     child_run(&child, measurement);
     bool was_counted = !has_counters || PAPI_stop(set, values) == PAPI_OK;
     const char *escapee = escapes_finish();
@@ -79,7 +92,7 @@ bool run_on_kernel(struct measurement *measurement)
         take_counts(set, values, measurement);
     else
         complain("there are no counts for %s: %s", measurement->path, papillon_last_error());
-    PAPI_cleanup_eventset(set);
-    PAPI_destroy_eventset(&set);
+    if (set != PAPI_NULL && !PAPI_cleanup_eventset(set))
+        PAPI_destroy_eventset(&set);
     return was_counted && !escapee;
 }

@@ -4,7 +4,7 @@
 
 #include <papillon.h>
 
-#include "geometry.h"
+#include "caches.h"
 #include "output.h"
 #include "regions/results.h"
 #include "stat/series.h"
@@ -17,7 +17,7 @@ static double deviation(const struct series *series, size_t index)
 
 static struct derived *metrics_of(const struct series *series)
 {
-    long long line_bytes = cache_geometry(series->measurement->uses_engine).line_bytes;
+    long long line_bytes = counted_caches(series->measurement->uses_engine).line_bytes;
     return metrics_derive(&(struct operands){series->means, series->count, line_bytes});
 }
 
@@ -65,7 +65,7 @@ void series_print(const struct series *series, FILE *stream)
 static void print_json_origin(const struct series *series, FILE *stream)
 {
     const PAPI_hw_info_t *machine = PAPI_get_hardware_info();
-    struct cache_geometry geometry = cache_geometry(series->measurement->uses_engine);
+    struct cache_geometry geometry = counted_caches(series->measurement->uses_engine);
     fprintf(stream, "{\n  \"format\": \"" STAT_FORMAT "\",\n  \"format_version\": %d,\n",
             STAT_VERSION);
     fputs("  \"command\": [", stream);

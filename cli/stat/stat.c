@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <papillon.h>
@@ -7,6 +6,7 @@
 #include "command.h"
 #include "host/error.h"
 #include "output.h"
+#include "stat/input.h"
 #include "stat/series.h"
 #include "utilities/layout.h"
 
@@ -94,25 +94,22 @@ static void show_progress(int run)
         complain("run %d of %d", run, request.runs);
 }
 
-/* No refusal, since many a CI job has an idle pipe for its input. */
-static void check_input(void)
+static bool run_once(void)
 {
-    struct stat input;
-    if (request.runs > 1 && !fstat(STDIN_FILENO, &input) &&
-        (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
-        complain("the input is a pipe, so only the first run gets what it reads, and the mean is "
-                 "wrong if it reads any; give the input with < FILE, or < /dev/null");
+    if (request.runs > 1)
+        input_begin();
+    bool was_counted = measurement_run(&measurement);
+    if (request.runs > 1)
+        input_end();
+    return was_counted;
 }
 
 /* A run that fails is the last, and is reported alone: it would spoil the mean of the others. */
 static bool run_all(void)
 {
-    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     for (int run = 1; run <= request.runs && !measurement.wait_status; run++) {
         show_progress(run);
-        if (run > 1 && input_start >= 0)
-            lseek(STDIN_FILENO, input_start, SEEK_SET);
-        if (!measurement_run(&measurement))
+        if (!run_once())
             return false;
         if (measurement.wait_status && request.runs > 1) {
             complain("run %d of %d failed; the counts are of that run alone", run, request.runs);
@@ -132,7 +129,6 @@ static int run(int argc, char **argv)
     initialise();
     choose_events();
     measurement_prepare(&measurement);
-    check_input();
     bool was_counted = run_all();
     if (was_counted) {
         series_write(&series, request.json, series_print_json);

@@ -12,7 +12,7 @@
 
 #define JOURNAL_MAGIC "PAPILLON JOURNAL"
 
-enum { JOURNAL_VERSION = 1, JOURNAL_ALIGNMENT = 64, MOST_COLUMNS = 256, WHOLE_TIME = 1000000 };
+enum { JOURNAL_VERSION = 2, JOURNAL_ALIGNMENT = 64, MOST_COLUMNS = 256, WHOLE_TIME = 1000000 };
 enum { NO_RANK = -1, NO_PARENT = -1, NO_THREAD = 0 };
 
 /* In the place of a value that could not be read. */
@@ -33,6 +33,7 @@ struct journal_header {
     uint64_t nominal_khz;
     int32_t max_mhz, min_mhz;
     char source[16], cpu[128], left_out[824];
+    char caches[256]; /* as PAPILLON_CACHE takes them, or empty; version 1 lacks these bytes */
     struct column columns[];
 };
 
@@ -62,9 +63,9 @@ struct region_entry {
     long long rows[];
 };
 
-_Static_assert(sizeof(struct journal_header) == 1024 && sizeof(struct column) == 320 &&
+_Static_assert(sizeof(struct journal_header) == 1280 && sizeof(struct column) == 320 &&
                    sizeof(struct block) == 16 && sizeof(struct region_entry) == 24,
-               "the layout of version 1");
+               "the layout of version 2");
 
 static inline size_t header_bytes(size_t column_count)
 {

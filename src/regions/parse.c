@@ -77,6 +77,7 @@ static int take_header(struct results *results, const json_object *file)
         take_column(&header->columns[header->column_count++], name, definition);
     COPY_TEXT(header->cpu, file, "cpu_info");
     COPY_TEXT(header->source, origin, "source");
+    COPY_TEXT(header->caches, origin, "caches");
     COPY_TEXT(header->left_out, origin, "events_left_out");
     header->max_mhz = int_at(file, "max_cpu_rate_mhz", 0);
     header->min_mhz = int_at(file, "min_cpu_rate_mhz", 0);

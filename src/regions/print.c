@@ -134,6 +134,8 @@ static void print_origin(FILE *stream, const struct results *results)
         fprintf(stream, ",\"rank\":\"%d\"", header->rank);
     fprintf(stream, ",\"pid\":\"%d\",\"complete\":%s", header->pid,
             results->is_complete ? "true" : "false");
+    if (*header->caches)
+        print_field(stream, ",", "caches", header->caches);
     if (*header->left_out)
         print_field(stream, ",", "events_left_out", header->left_out);
     fputs("}\n", stream);

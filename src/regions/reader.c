@@ -27,7 +27,7 @@ static void report(struct walk *walk, const char *path, const struct results *re
     walk->failures += !results;
 }
 
-static int read_either(struct results *results, const struct extent *file)
+int reader_decode(struct results *results, const struct extent *file)
 {
     size_t magic_length = strlen(JOURNAL_MAGIC);
     if (file->bytes >= magic_length && !memcmp(file->start, JOURNAL_MAGIC, magic_length))
@@ -38,7 +38,7 @@ static int read_either(struct results *results, const struct extent *file)
 static bool visit_file(const char *path, void *walk)
 {
     struct results results;
-    int status = results_from_file(&results, path, read_either);
+    int status = results_from_file(&results, path, reader_decode);
     if (!status && results.header->rank == NO_RANK && !results.header->pid) /* PAPI's own */
         results.header->rank = folder_number_in(path);
     report(walk, path, status ? NULL : &results);

@@ -12,6 +12,9 @@ typedef void reader_visitor(const char *file, const struct results *results, voi
 /* Visits a file, or each file of a folder and each journal beside it. Gives how many failed. */
 size_t reader_visit(const char *path, reader_visitor *visit, void *context);
 
+/* From the bytes of a journal or of a JSON file. Free the results whether or not it fails. */
+int reader_decode(struct results *results, const struct extent *file);
+
 /* From the text of one JSON file. Free the results whether or not it fails. */
 int reader_parse(struct results *results, const char *text, size_t length);
 

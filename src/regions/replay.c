@@ -14,14 +14,26 @@ static int damaged(const char *what)
     return fail(PAPI_EINVAL, "the journal is damaged or cut short, in %s", what);
 }
 
+/* What comes before the columns. */
+static size_t fixed_bytes(const struct journal_header *header)
+{
+    return header->version == 1 ? offsetof(struct journal_header, caches) : sizeof *header;
+}
+
+static size_t stored_bytes(const struct journal_header *header)
+{
+    return fixed_bytes(header) + header->column_count * sizeof(struct column);
+}
+
 static int check_header(const struct journal_header *header, size_t bytes)
 {
-    if (bytes < sizeof *header || memcmp(header->magic, JOURNAL_MAGIC, sizeof header->magic) != 0)
+    if (bytes < offsetof(struct journal_header, caches) ||
+        memcmp(header->magic, JOURNAL_MAGIC, sizeof header->magic) != 0)
         return fail(PAPI_EINVAL, "it is not a journal of regions");
-    if (header->version != JOURNAL_VERSION)
+    if (!header->version || header->version > JOURNAL_VERSION)
         return fail(PAPI_ENOSUPP, "it is a journal of version %u; use a newer Papillon",
                     header->version);
-    if (header->column_count > MOST_COLUMNS || header_bytes(header->column_count) > bytes)
+    if (header->column_count > MOST_COLUMNS || stored_bytes(header) > bytes)
         return damaged("its list of events");
     return PAPI_OK;
 }
@@ -31,11 +43,13 @@ static int take_header(struct results *results, const struct extent *journal)
     const struct journal_header *stored = (const struct journal_header *)journal->start;
     if (check_header(stored, journal->bytes))
         return error_code();
-    size_t bytes = header_bytes(stored->column_count);
-    struct journal_header *header = results->header = malloc(bytes);
+    struct journal_header *header = results->header = calloc(1, header_bytes(stored->column_count));
     if (!header)
         return fail_memory();
-    memcpy(header, stored, bytes);
+    memcpy(header, stored, fixed_bytes(stored));
+    memcpy(header->columns, journal->start + fixed_bytes(stored),
+           stored->column_count * sizeof(struct column));
+    TERMINATE(header->caches);
     TERMINATE(header->source);
     TERMINATE(header->cpu);
     TERMINATE(header->left_out);
@@ -156,8 +170,8 @@ int results_replay(struct results *results, const struct extent *journal)
     *results = (struct results){0};
     int status = take_header(results, journal);
     for (const struct extent *extent = journal; !status && extent; extent = extent->next)
-        status = take_extent(results, extent,
-                             extent == journal ? header_bytes(results->header->column_count) : 0);
+        status =
+            take_extent(results, extent, extent == journal ? stored_bytes(results->header) : 0);
     if (!status && results->threads)
         qsort(results->threads, results->thread_count, sizeof *results->threads, by_tid);
     return status;

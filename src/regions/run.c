@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <papillon.h>
+
 #include "core/cpu_source.h"
+#include "core/geometry.h"
 #include "core/library.h"
 #include "host/clock.h"
 #include "host/error.h"
@@ -23,6 +26,17 @@ static void describe_machine(struct journal_header *header)
     snprintf(header->source, sizeof header->source, "%s", cpu_source_name());
 }
 
+/* Finding them takes time, which only counts that depend on them are worth. */
+static void describe_caches(struct journal_header *header)
+{
+    bool matter = !cpu_source_is_engine() && !cpu_source_is_missing();
+    for (size_t i = 0; i < header->column_count; i++)
+        matter |= header->columns[i].quality == PAPILLON_MODELLED;
+    if (matter)
+        snprintf(header->caches, sizeof header->caches, "%s",
+                 cache_geometry(cpu_source_is_engine()).text);
+}
+
 /* The meter with which they were tried serves the first thread. */
 static struct journal_header *choose_events(const struct region_settings *settings,
                                             struct meter *meter)
@@ -36,8 +50,10 @@ static struct journal_header *choose_events(const struct region_settings *settin
     describe_machine(header);
     header->rank = settings->rank;
     header->column_count = (uint32_t)region_settings_events(header->columns, &are_defaults);
-    if (!meter_choose(meter, header, settings->multiplex, are_defaults))
+    if (!meter_choose(meter, header, settings->multiplex, are_defaults)) {
+        describe_caches(header);
         return header;
+    }
     free(header);
     return NULL;
 }

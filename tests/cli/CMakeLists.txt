@@ -8,6 +8,7 @@ add_executable(cli_work work.c)
 target_link_libraries(cli_work PRIVATE Threads::Threads)
 target_compile_options(cli_work PRIVATE -g)
 
+add_executable(cli_sleeper sleeper.c)
 add_executable(cli_stacks stacks.c)
 target_link_libraries(cli_stacks PRIVATE Threads::Threads)
 target_compile_options(cli_stacks PRIVATE -g -O2 -fno-omit-frame-pointer -U_FORTIFY_SOURCE)

@@ -110,11 +110,12 @@ static void run_thread(void)
         abort();
 }
 
-DEFINE(family, add(1); if (!fork()) {
-    right(0);
-    _exit(EXIT_SUCCESS);
-} wait(NULL);
-       run_thread(); run_thread())
+DEFINE(
+    family, add(1); if (!fork()) {
+        right(0);
+        _exit(EXIT_SUCCESS);
+    } wait(NULL);
+    run_thread(); run_thread())
 
 DEFINE(slow, add(30000000))
 DEFINE(quick, add(10000000))

@@ -123,6 +123,17 @@ class Diff(CommandTest):
         self.assertIn("2 processes", self.papillon("diff", "old", "new", *LIMIT, status=2).stderr)
         self.assertIn("2 processes", self.papillon("diff", "old", "new").stderr)
 
+    def test_pipes_and_an_editors_mark(self):
+        self.write("regions", rank_file(0, [[("a", -1, 5)]]))
+        self.write("stat", b"\xef\xbb\xbf" + STORED.read_bytes().replace(b"\n", b"\r\n"))
+        for name in "regions", "stat":
+            table = run("bash", "-c", '"$0" diff <(sleep 0.1; cat "$1") "$1"', PAPILLON,
+                        self.folder / name)
+            self.assertEqual(table, self.papillon("diff", name, name).stdout)
+        for text, cause in ("", "empty"), (STORED.read_text()[:99], "cut short"):
+            self.assertIn(cause, self.papillon("diff", "/dev/stdin", "stat", text=text,
+                                               status=2).stderr)
+
     def test_stored_stat_results(self):
         old = json.loads(STORED.read_text())
         self.diff(old, {**old, "command": ["another"]}, *LIMIT)
@@ -134,8 +145,9 @@ class Diff(CommandTest):
 class OutputWriter(CommandTest):
     def written(self, prefix, *words):
         script = prefix / "bin/papi_hl_output_writer.py"
-        return json.loads(subprocess.check_output(
-            [sys.executable, script, "--source_dir", "out", *words], cwd=self.folder))
+        command = [script] if prefix == BUILD else [sys.executable, script]
+        return json.loads(subprocess.check_output([*command, "--source_dir", "out", *words],
+                                                  cwd=self.folder))
 
     def test_it_agrees_with_papis(self):
         theirs = peer("papi_hl_output_writer.py")
@@ -158,6 +170,22 @@ class OutputWriter(CommandTest):
                          {"total": 15, "min": 3, "median": 3, "max": 3})
         self.assertEqual(self.written(BUILD)["step"],
                          {"Region count": 5, "Real time in s": None, "MFLOPS/s": "n/a"})
+        step = self.written(BUILD, "--notation", "raw")["step"]
+        self.assertEqual((step["real_time_nsec"], step["cycles"]), (None, None))
+        self.assertEqual(json.loads((self.folder / "papi_sum.json").read_text())["step"], step)
+        detail = self.papillon("report", "--source=out", "--type=detail", "--notation=raw").stdout
+        self.assertIn('"real_time_nsec": null', detail)
+        self.assertNotRegex(detail, '"(real_time_nsec|cycles)": "')
+
+    def test_values_of_different_kinds_are_not_added(self):
+        for rank, (quality, caches) in enumerate([("modelled", "L1D=8K:2"), ("measured", ""),
+                                                  ("modelled", "L1D=4K:2"), ("measured", "")]):
+            data = rank_file(rank, [[("a", -1, 5)]], quality, "PAPI_L1_DCM")
+            data["papillon"]["caches"] = caches
+            self.write(f"out/rank_{rank}.json", data)
+        done = self.papillon("report", "--source_dir", "out", status=1)
+        self.assertEqual(json.loads(done.stdout)["a"]["PAPI_L1_DCM"], 5)
+        self.assertEqual(re.findall(r"rank_\d", done.stderr), ["rank_1", "rank_2", "rank_3"])
 
 
 class Help(CommandTest):

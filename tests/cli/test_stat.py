@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import unittest
@@ -14,6 +15,11 @@ from support import BUILD, CC, ROOT, run, skip
 WORK = BUILD / "tests/cli/cli_work"
 CLOCK = "perf::TASK-CLOCK"
 ENGINE = {"PAPILLON_SOURCE": "engine"}
+
+
+def can_open_perf_events():
+    trial = subprocess.run([PAPILLON, "profile", "-e", CLOCK, "true"], capture_output=True)
+    return not trial.returncode
 
 
 class Counting(CommandTest):
@@ -28,10 +34,25 @@ class AnySource(Counting):
         self.assertEqual(done.stdout, "in")
         self.assertIn(CLOCK, done.stderr)
 
-    def test_repeats_warn_of_piped_input(self):
-        for runs in 1, 2:
-            done = self.papillon("stat", "-e", CLOCK, "-r", runs, "cat", text="in")
-            self.assertEqual("only the first run" in done.stderr, runs > 1)
+    def test_each_run_gets_the_same_piped_input(self):
+        for text in "", "in\n", "".join(f"{number}\n" for number in range(100000)):
+            for events in [CLOCK] + ["PAPI_TOT_INS"] * HAS_ENGINE:
+                done = self.papillon("stat", "-e", events, "-r", 3, "cat", text=text)
+                self.assertTrue(done.stdout == 3 * text, (events, len(done.stdout)))
+        stat = f"{PAPILLON} stat -e {CLOCK} -r 2 2> /dev/null"
+        self.assertEqual(run("sh", "-c", f"seq 1000000000 | {stat} head -n 2"), "1\n2\n" * 2)
+        self.assertEqual(run("sh", "-c", f"(sleep 0.1; echo late) | {stat} cat"), "late\n" * 2)
+
+    def test_input_that_no_run_reads_is_neither_taken_nor_awaited(self):
+        for ours, theirs in os.pipe()[::-1], [end.detach() for end in socket.socketpair()]:
+            for text, command in (b"", "true"), (b"kept", "true"), (b"kept", "head -c 1"):
+                os.write(ours, text)
+                done = subprocess.run([PAPILLON, "stat", "-e", CLOCK, "-r", "2", *command.split()],
+                                      stdin=theirs, timeout=60, check=True, capture_output=True)
+                self.assertEqual(done.stdout, b"" if command == "true" else b"kk")
+                self.assertEqual(os.read(theirs, len(text)), text)
+            os.close(ours)
+            os.close(theirs)
 
     def test_the_kernel_counts_children(self):
         def faults(megabytes):
@@ -76,6 +97,11 @@ class AnySource(Counting):
         os.chown(program, 1, 1)
         os.chmod(program, 0o4755)
         self.assertIn("setuid", self.papillon("stat", "-e", CLOCK, program, status=125).stderr)
+        self.assertEqual(self.stat("-e", CLOCK, "sh", "-c", f"{WORK}; true")["exit_status"], 0)
+        if os.statvfs(program).f_flag & os.ST_NOSUID or not can_open_perf_events():
+            skip("a setuid descendant", "the folder ignores setuid, or perf_event is forbidden")
+        done = self.papillon("stat", "-e", CLOCK, "sh", "-c", f"{program}; true", status=125)
+        self.assertIn("it ran cli_work", done.stderr)
 
     def test_groups_read_the_same_however_they_are_typed(self):
         clean = b"[mine] Time\nTwice = 2 * perf::TASK-CLOCK / perf::TASK-CLOCK\n"
@@ -143,6 +169,54 @@ class OnEngine(Counting):
         result = self.stat("-r", 3, "-e", "PAPI_FP_OPS", "sh", "-c", script)
         self.assertEqual(result["events"]["PAPI_FP_OPS"], {
             "value": 6000, "quality": "exact", "min": 3000, "max": 9000, "stddev": 3000})
+
+    def test_user_events(self):
+        events = self.write("events", b"""
+            EVENT,TWICE,DERIVED_INFIX,2*N0,PAPI_FP_OPS
+            EVENT,NESTED,DERIVED_INFIX,N0+N1+0*N2,TWICE,PAPI_FP_INS,perf::PAGE-FAULTS
+            EVENT,SAME,NOT_DERIVED,PAPI_DP_OPS
+            EVENT,NEVER,DERIVED_INFIX,N0/N1,PAPI_FP_OPS,PAPI_SP_OPS
+            PRESET,PAPI_FAD_INS,DERIVED_INFIX,N0+1,PAPI_FP_INS""")
+        result = self.stat("-e", "twice,NESTED,SAME,PAPI_FAD_INS,PAPI_FP_OPS", WORK, 100,
+                           PAPI_USER_EVENTS_FILE=events)
+        self.assertEqual([tuple(event.values()) for event in result["events"].values()],
+                         [(600, "exact"), (900, "estimated"), (300, "exact"), (301, "exact"),
+                          (300, "exact")])
+        self.assertIn("divides by zero", self.papillon(
+            "stat", "-e", "NEVER", WORK, 1, status=125, PAPI_USER_EVENTS_FILE=events).stderr)
+
+    def test_software_events_leave_out_the_engine(self):
+        def counts(pages):
+            script = f"{BUILD}/tests/cli/cli_sleeper {pages}; true"
+            events = "PAPI_TOT_INS,perf::PAGE-FAULTS,perf::CONTEXT-SWITCHES,perf::MAJOR-FAULTS"
+            return list(self.stat("-e", events, "sh", "-c", script)["events"].values())
+        few, many = counts(0), counts(1000)
+        self.assertEqual([event["quality"] for event in many], ["exact"] + ["estimated"] * 3)
+        self.assertAlmostEqual(many[1]["value"] - few[1]["value"], 1000, delta=10)
+        self.assertGreaterEqual(many[2]["value"], 10)
+        alone = self.stat("-e", "perf::PAGE-FAULTS", "sh", "-c",
+                          f"{BUILD}/tests/cli/cli_sleeper 0; true")
+        self.assertLessEqual(few[1]["value"], alone["events"]["perf::PAGE-FAULTS"]["value"])
+
+    def test_regions_record_the_geometry(self):
+        for name, caches in ("a", "L1D=16K:4"), ("b", "L1D=16K:4"), ("c", "L1D=8K:4,LINE=128"):
+            (self.folder / name).mkdir()
+            run(BUILD / "examples/named_regions", PAPI_OUTPUT_DIRECTORY=str(self.folder / name),
+                PAPI_EVENTS="PAPI_L1_DCM,PAPI_FP_OPS", PAPILLON_CACHE=caches, **ENGINE)
+        self.papillon("diff", "a", "b")
+        self.assertIn("PAPILLON_CACHE=L1D=16K:4,", self.papillon("diff", "a", "c", status=2).stderr)
+        report = self.report("a", "b", "c")
+        self.assertEqual([(event["name"], event.get("caches", "")[:9], value["processes"]["count"])
+                          for event, value in zip(report["events"], report["regions"][0]["values"])],
+                         [("PAPI_L1_DCM", "L1D=16K:4", 2), ("PAPI_FP_OPS", "", 3),
+                          ("PAPI_L1_DCM", "L1D=8K:4,", 1)])
+
+    def test_the_end_of_a_program_leaves_a_shared_cache_whole(self):
+        if "PAPI_L3_DCM" not in self.papillon("list").stdout:
+            skip("misses at the end of a program", "this machine has no level 3")
+        none, some = (self.stat("-e", "PAPI_L3_DCM", BUILD / "tests/cli/cli_stacks", case)
+                      ["events"]["PAPI_L3_DCM"]["value"] for case in ("sleeps", "sweeps"))
+        self.assertAlmostEqual(some - none, 1 << 14, delta=20)
 
     def test_a_static_program_is_named(self):
         run(CC, "-static", "-pthread", ROOT / "tests/cli/work.c", "-o", self.folder / "fixed")

@@ -92,7 +92,7 @@ class Files(Playing):
         self.play("limit1 +a =1 -a", says="the regions follow")
 
     def test_stored_formats_still_open(self):
-        for name in ("version_1.journal", "version_1.json"):
+        for name in ("version_1.journal", "version_1.json", "version_2.journal"):
             (results,) = self.read(STORED / name)
             self.assertEqual(totals(results), {"main/step": (5, 15), "main/step/inner": (5, 10)})
             self.assertEqual(values(results)[0], {"region_value": "3", "read_1": "1"})
@@ -106,7 +106,7 @@ class Files(Playing):
                                (text.replace(b'version":"1"', b'version":"2"'), "newer Papillon"),
                                (text.replace(b'"2"}', b'"2.5"}'), "no whole number"),
                                (journal[:1500], "damaged"),
-                               (journal[:16] + b"\2" + journal[17:], "newer Papillon")):
+                               (journal[:16] + b"\3" + journal[17:], "newer Papillon")):
             (self.output / "rank_000001.json").write_bytes(content)
             self.assertEqual(len(self.read(says="rank_000001.json")), 1)
             self.read(says=cause)

@@ -113,7 +113,8 @@ static uint32_t slot_for(struct atlas_slot *table, unsigned bits, uint64_t key, 
 /* Neighbours in the program stay neighbours here, so that they share cache lines. */
 uint32_t atlas_place(uint64_t place)
 {
-    uint64_t hash = scatter(place >> NEIGHBOUR_BITS, ATLAS_SLOT_BITS) + place % (1 << NEIGHBOUR_BITS);
+    uint64_t hash =
+        scatter(place >> NEIGHBOUR_BITS, ATLAS_SLOT_BITS) + place % (1 << NEIGHBOUR_BITS);
     return slot_for(atlas->places, ATLAS_SLOT_BITS, place, hash, PLACE_PROBES);
 }
 

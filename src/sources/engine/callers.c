@@ -172,8 +172,8 @@ static void enter_handler(struct callers *callers, const struct waypoint *block,
 static void go_elsewhere(struct callers *callers, const struct waypoint *block, uintptr_t sp)
 {
     const struct frame *top = top_of(callers);
-    bool is_jump = top->departure == DEPARTS_DIRECTLY || sp == top->sp ||
-                   top->kind == FRAME_ROOT || (top->is_stub && sp < top->sp);
+    bool is_jump = top->departure == DEPARTS_DIRECTLY || sp == top->sp || top->kind == FRAME_ROOT ||
+                   (top->is_stub && sp < top->sp);
     if (is_jump || unwind(callers, block, sp) ||
         (top->departure == DEPARTS_INDIRECTLY && sp < top->sp))
         jump(callers, block, sp);

@@ -45,9 +45,14 @@ void cost_enter(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
     cost->ticks += ENTRY_TICKS;
-    cost->watching_faults = atomic_load_explicit(&own_cost_fault_watchers, memory_order_relaxed);
-    if (cost->watching_faults)
-        cost->faults_at_entry = minor_faults();
+    cost->watching_faults = atomic_load_explicit(&own_cost_fault_watchers, memory_order_relaxed) ||
+                            thread->mode & MODE_FAULTS;
+    if (!cost->watching_faults)
+        return;
+    cost->faults_at_entry = minor_faults();
+    if (cost->has_left && thread->where == AT_CACHE)
+        thread->tally[TALLY_FAULTS] += cost->faults_at_entry - cost->faults_at_leaving;
+    cost->has_left = false;
 }
 
 void cost_leave(struct thread *thread)
@@ -57,7 +62,9 @@ void cost_leave(struct thread *thread)
         return;
     if (thread->cache)
         code_cache_touch(thread->cache);
-    uint64_t faults = minor_faults() - cost->faults_at_entry;
+    cost->faults_at_leaving = minor_faults();
+    cost->has_left = thread->mode & MODE_FAULTS;
+    uint64_t faults = cost->faults_at_leaving - cost->faults_at_entry;
     cost->page_faults += faults;
     process_faults += faults;
     cost->ticks += (uint64_t)8 * ENTRY_TICKS;

@@ -14,8 +14,8 @@ struct expense {
     uint64_t counted_until;
     uint64_t looked_at, on_cpu; /* the ticks and the CPU clock, when last compared */
     uint64_t overhead_seen, instructions_seen;
-    uint64_t page_faults, faults_at_entry;
-    bool watching_faults;
+    uint64_t page_faults, faults_at_entry, faults_at_leaving;
+    bool watching_faults, has_left;
 };
 
 void cost_init(void);

@@ -150,6 +150,7 @@ static const struct need {
     {T(TAKEN), MODE_DIRECTION, 0},
     {T(MISPREDICTED), MODE_PREDICT, 0},
     {T(PROGRAM_NS), MODE_TIME, 0},
+    {T(FAULTS), MODE_FAULTS, 0},
     {DATA(0), MODE_DATA, 0},
     {DATA(1), MODE_DATA, 1 << PART_L1D},
     {FETCHES(1), MODE_FETCH, 1 << PART_L1I},
@@ -185,7 +186,7 @@ bool event_survives_unclassified(struct sum sum)
 {
     return !((sum.plus | sum.minus) &
              ~(T(INSTRUCTIONS) | T(CONDITIONAL) | T(TAKEN) | T(UNCONDITIONAL) | T(MISPREDICTED) |
-               T(PROGRAM_NS) | FETCHES(0) | FETCHES(1) | TLB(FETCH)));
+               T(PROGRAM_NS) | T(FAULTS) | FETCHES(0) | FETCHES(1) | TLB(FETCH)));
 }
 
 /* PART_COUNT if this machine has all that the event needs. */

@@ -74,6 +74,14 @@ static void take_out_of_list(const char *variable, const char *name)
         unset(variable);
 }
 
+static int find_recipe(const char *name, int preset, struct recipe *recipe)
+{
+    if (strcmp(name, RUN_FAULTS) != 0)
+        return preset ? events_find_preset(preset, recipe) : events_find_native(name, recipe);
+    *recipe = (struct recipe){.terms[0] = {.config = {TALLY_BIT(TALLY_FAULTS)}, .cpu = -1}};
+    return PAPI_OK;
+}
+
 static int add_event(const char *text, size_t length, unsigned *mode)
 {
     char name[EVENT_NAME_BYTES];
@@ -85,7 +93,7 @@ static int add_event(const char *text, size_t length, unsigned *mode)
                     "PAPILLON_RUN_EVENTS holds more than 128 events, or too long a name");
     snprintf(name, sizeof name, "%.*s", (int)length, text);
     int preset = preset_named(name);
-    int status = preset ? events_find_preset(preset, &recipe) : events_find_native(name, &recipe);
+    int status = find_recipe(name, preset, &recipe);
     if (status)
         return status;
     if (recipe.terms[0].cpu >= 0 || recipe.terms[0].domain & ~PAPI_DOM_USER)

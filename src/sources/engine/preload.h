@@ -5,4 +5,7 @@
 /* Without this, a program built with AddressSanitizer refuses to start after any preload. */
 #define ALLOW_PRELOADING "verify_asan_link_order=0"
 
+/* Among PAPILLON_RUN_EVENTS: the minor page faults of the program's own code. */
+#define RUN_FAULTS "PROGRAM_FAULTS"
+
 #endif

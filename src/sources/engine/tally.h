@@ -38,6 +38,7 @@ enum tally {
     TALLY_OVERHEAD,   /* what the added instructions cost, in OVERHEAD_PER_CYCLE parts */
     TALLY_CPU_NS,     /* as the kernel measures it */
     TALLY_PROGRAM_NS, /* the part of that which the program would take alone */
+    TALLY_FAULTS,     /* minor page faults of translated code, with MODE_FAULTS */
     TALLY_COUNT
 };
 
@@ -60,7 +61,8 @@ enum mode {
     MODE_TLB = 1 << 6,
     MODE_TIME = 1 << 7,    /* read the CPU clock whenever tallies are published */
     MODE_ALIGNED = 1 << 8, /* the program has turned alignment checking on */
-    MODE_BITS = 9,
+    MODE_FAULTS = 1 << 9,
+    MODE_BITS = 10,
     MODES_THAT_RECORD = MODE_DATA | MODE_FETCH | MODE_PREDICT,
     MODES_THAT_SHAPE_CODE =
         MODES_THAT_RECORD | MODE_DIRECTION | MODE_BUDGET | MODE_TLB | MODE_ALIGNED,

@@ -237,7 +237,7 @@ unsigned team_largest(const struct thread *thread)
     int largest = 1;
     for (uint32_t teams = thread->teams; teams;) {
         const struct team *team = team_next(&teams);
-        int members = team->references - (team->owner == thread->pid);
+        int members = team->references - team->gatherers - (team->owner == thread->pid);
         largest = members > largest ? members : largest;
     }
     return largest;
@@ -281,6 +281,12 @@ void team_gather(uint32_t teams)
     gather(teams, team_publish);
 }
 
+static void add_gatherers(uint32_t teams, int more)
+{
+    while (teams)
+        team_next(&teams)->gatherers += more;
+}
+
 static void gather_from_runtime(struct thread *thread, void (*publish)(struct thread *))
 {
     uint32_t teams = thread->teams;
@@ -288,9 +294,11 @@ static void gather_from_runtime(struct thread *thread, void (*publish)(struct th
         return;
     thread->machine.deferred |= ~signals_block_all();
     team_retain(teams);
+    add_gatherers(teams, 1);
     hold_give(thread);
     gather(teams, publish);
     hold_own(thread);
+    add_gatherers(teams, -1);
     team_release(teams);
 }
 
@@ -309,6 +317,7 @@ void team_forked(uint32_t kept)
     for (uint32_t teams = ready; teams;) {
         struct team *team = team_next(&teams);
         team->references = 1; /* that of the one thread, if it is kept */
+        team->gatherers = 0;
         team->reach.whole_process = false;
         team->reach.family = 0;
         team->has_everyone = true;

@@ -30,6 +30,7 @@ struct team {
     struct reach reach;
     atomic_bool has_everyone;
     atomic_int references; /* the owner's, and the members' */
+    atomic_int gatherers;  /* members that have a second one for a moment */
     atomic_uint arrivals;
 };
 

@@ -100,7 +100,8 @@ static void replay_all(struct thread *thread, const struct footprint *last, int 
         if (print == last && done_in_last >= 0)
             replay_part(thread, print, done_in_last);
         else
-            replay_whole(thread, print, print < last ? print[1].block->pc : thread->machine.guest.pc);
+            replay_whole(thread, print,
+                         print < last ? print[1].block->pc : thread->machine.guest.pc);
         if (print->block->counts_lanes)
             thread->trail->callers.total += new_lanes(print->block);
     }

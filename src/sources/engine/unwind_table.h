@@ -39,8 +39,9 @@ static inline uintptr_t unwind_function_start(uintptr_t table, uintptr_t address
         }
     }
     uintptr_t start = table + found.start;
-    bool is_there = found.description && copy(&description, (const void *)(table + found.description),
-                                              sizeof description);
+    bool is_there =
+        found.description &&
+        copy(&description, (const void *)(table + found.description), sizeof description);
     return is_there && address - start < description.bytes ? start : 0;
 }
 

@@ -1,6 +1,6 @@
 /* The caches that counts refer to: the engine's models, or else this machine's own. */
-#ifndef PAPILLON_CLI_GEOMETRY_H
-#define PAPILLON_CLI_GEOMETRY_H
+#ifndef PAPILLON_CORE_GEOMETRY_H
+#define PAPILLON_CORE_GEOMETRY_H
 
 #include <stdbool.h>
 
@@ -9,6 +9,7 @@ struct cache_geometry {
     long long line_bytes; /* 0 if it is not known */
 };
 
+/* The engine's settings must have been read. */
 struct cache_geometry cache_geometry(bool of_engine);
 
 #endif

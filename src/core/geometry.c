@@ -1,11 +1,9 @@
-#include "geometry.h"
+#include "core/geometry.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "command.h"
 #include "host/caches.h"
-#include "host/error.h"
 #include "sources/engine/settings.h"
 
 static void add_part(struct cache_geometry *geometry, const char *name, unsigned long long size,
@@ -30,8 +28,6 @@ static void describe_host(struct cache_geometry *geometry)
 static void describe_models(struct cache_geometry *geometry)
 {
 #if PAPILLON_ENGINE
-    if (settings_read())
-        die("%s", error_message());
     settings_complete();
     geometry->line_bytes = 1LL << engine_settings.line_shift;
     for (int part = 0; part < PART_COUNT; part++) {
