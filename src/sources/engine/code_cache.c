@@ -19,7 +19,9 @@ enum {
     PAD_TABLE_BYTES = PAD_COUNT * sizeof(uintptr_t),
     RECORD_BYTES = 48 * KIB,
     RECORD_OVERRUN_BYTES = 8 * KIB, /* the limit is tested once in a pass */
-    IDLE_HARVESTS = 16,             /* visiting a fragment so often costs as much as waking it */
+    /* A fragment stays active for twice as many idle harvests each time that it is woken, up to
+     * the 15 that cost as much as waking it. So code that runs once is visited once. */
+    MOST_WAKINGS = 5,
 };
 
 static const unsigned area_quarters[AREA_COUNT] = {
@@ -268,17 +270,18 @@ void code_cache_activate(struct code_cache *cache, struct fragment *fragment, ui
     if (fragment->active)
         return;
     fragment->active = true;
+    fragment->wakings += fragment->wakings < MOST_WAKINGS;
     fragment->next_active = cache->active;
     cache->active = fragment;
 }
 
-static void harvest_active(struct code_cache *cache, uint64_t *tally, unsigned idle_limit)
+static void harvest_active(struct code_cache *cache, uint64_t *tally, bool withdraws)
 {
     for (struct fragment **place = &cache->active; *place;) {
         struct fragment *fragment = *place;
         fragment->idle_harvests =
             fragment_harvest(fragment, tally) ? 0 : fragment->idle_harvests + 1;
-        if (fragment->idle_harvests < idle_limit) {
+        if (!withdraws && fragment->idle_harvests + 1 < 1 << (fragment->wakings - 1)) {
             place = &fragment->next_active;
             continue;
         }
@@ -290,10 +293,12 @@ static void harvest_active(struct code_cache *cache, uint64_t *tally, unsigned i
 
 void code_cache_harvest(struct code_cache *cache, uint64_t *tally)
 {
-    harvest_active(cache, tally, IDLE_HARVESTS);
+    if (cache->may_have_run)
+        harvest_active(cache, tally, false);
+    cache->may_have_run = false;
 }
 
 void code_cache_withdraw_budgets(struct code_cache *cache, uint64_t *tally)
 {
-    harvest_active(cache, tally, 0);
+    harvest_active(cache, tally, true);
 }

@@ -36,6 +36,7 @@ struct code_cache {
 
     struct fragment *active;
     uint32_t epoch;
+    bool may_have_run; /* since the last harvest */
 
     void *reservation;
     size_t reserved_bytes, own_bytes;

@@ -12,6 +12,7 @@ enum {
     ENTRY_TICKS = 150,
     TICKS_BETWEEN_LOOKS = 500000,
     SUSPICIOUS_TICKS = 50000, /* A shorter span has not been preempted. */
+    SHORTEST_SLEEP_TICKS = 10000,
     /* No program does better, however the subtraction comes out. */
     BEST_INSTRUCTIONS_PER_CYCLE = 6,
 };
@@ -103,11 +104,25 @@ static uint64_t take_new(uint64_t total, uint64_t *seen)
     return more;
 }
 
+/* A thread that has just asked the kernel, and has made no system call, has not been asleep. Of one
+ * that is not counted we cannot know that, so its answer lasts no longer than the shortest sleep. */
+static uint64_t read_cpu_clock(struct thread *thread)
+{
+    struct expense *cost = &thread->cost;
+    uint64_t elapsed = sys_ticks() - cost->asked_at;
+    if (thread == thread_current &&
+        elapsed < (thread->where == AT_NATIVE ? SHORTEST_SLEEP_TICKS : SUSPICIOUS_TICKS))
+        return cost->answer_ns + elapsed * NS_PER_MS / khz;
+    cost->answer_ns = thread_cpu_ns(thread->tid);
+    cost->asked_at = thread == thread_current ? sys_ticks() : 0;
+    return cost->answer_ns;
+}
+
 void cost_update(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
     uint64_t *tally = thread->tally;
-    uint64_t cpu_ns = take_new(thread_cpu_ns(thread->tid), &tally[TALLY_CPU_NS]);
+    uint64_t cpu_ns = take_new(read_cpu_clock(thread), &tally[TALLY_CPU_NS]);
     uint64_t added = take_new(tally[TALLY_OVERHEAD], &cost->overhead_seen) / OVERHEAD_PER_CYCLE;
     uint64_t instructions = take_new(tally[TALLY_INSTRUCTIONS], &cost->instructions_seen);
 

@@ -89,7 +89,7 @@ struct fragment {
     struct counter *counters; /* the entry's comes first */
     uint16_t counter_count;
     bool active;
-    uint8_t idle_harvests;
+    uint8_t idle_harvests : 4, wakings : 4;
     uint32_t checked_epoch;
     uint32_t grant; /* its latest budget under overflow */
 

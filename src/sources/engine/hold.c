@@ -51,10 +51,9 @@ static bool try_hold(struct thread *thread, enum holder holder)
     return atomic_compare_exchange_strong(&thread->holder, &expected, holder);
 }
 
-void hold_own(struct thread *thread)
+void hold_wait_for_own(struct thread *thread)
 {
-    for (unsigned attempt = 0; thread->holder != HELD_BY_SELF && !try_hold(thread, HELD_BY_SELF);
-         attempt++)
+    for (unsigned attempt = 0; !try_hold(thread, HELD_BY_SELF); attempt++)
         wait_a_little(attempt);
 }
 

@@ -20,7 +20,15 @@ bool poke_send(pid_t tid, struct sleep sleep);
 int poke_in_user_mode(pid_t tid);
 bool poke_is(int signal, const siginfo_t *info, struct sleep *sleep);
 
-void hold_own(struct thread *thread);
+void hold_wait_for_own(struct thread *thread);
+
+static inline void hold_own(struct thread *thread)
+{
+    enum holder expected = HELD_BY_NOBODY;
+    if (thread->holder != HELD_BY_SELF &&
+        !atomic_compare_exchange_strong(&thread->holder, &expected, HELD_BY_SELF))
+        hold_wait_for_own(thread);
+}
 /* Lets go before native code, which a poke that is still on its way must not disturb. */
 void hold_let_go(struct thread *thread);
 void hold_await_poke(struct thread *thread);
@@ -36,6 +44,22 @@ bool hold_wake(struct thread *thread);
 /* Brackets the engine's work in a call of the library, which may come from a signal handler. */
 void hold_begin_call(struct thread *thread);
 void hold_end_call(struct thread *thread);
+
+/* Brackets such a call as a whole, so that its system calls do not trip the thread's own wire. */
+static inline struct thread *hold_pause_watch(void)
+{
+    struct thread *thread = thread_current;
+    if (!thread || thread->where != AT_NATIVE)
+        return NULL;
+    watch_pause(&thread->watch);
+    return thread;
+}
+
+static inline void hold_resume_watch(const struct thread *paused)
+{
+    if (paused && paused->where == AT_NATIVE)
+        watch_resume(&paused->watch);
+}
 
 /* Brackets a call that works on other threads, with signals blocked: notices if this one has
  * escaped, and then charges it the time, less any spent asleep. */

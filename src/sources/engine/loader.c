@@ -104,7 +104,7 @@ uint64_t loader_generation(void)
 {
     uint64_t generation = 0;
     for (unsigned i = 0; i < load_counter_count; i++)
-        generation = generation * 1021 + *load_counters[i];
+        generation += *load_counters[i] << 8 * i;
     return generation;
 }
 

@@ -5,7 +5,6 @@
 #include "system.h"
 #include "taps.h"
 #include "thread.h"
-#include "tripwire.h"
 
 enum {
     /* About 10 ms. What passes both taps and tripwire is found no later: another thread's raw
@@ -62,6 +61,7 @@ static const char *look(struct thread *thread, uint64_t now, bool at_handlers)
         watch->is_standing = true;
     watch->may_set_tripwire = watch->is_standing && tripwire_prepare();
     look_at_signal_stack(thread);
+    cost_doubt_clock(&thread->cost);
     thread_doubt_mappings(thread);
     cost_add_since(thread, now);
     return NULL;
@@ -70,7 +70,8 @@ static const char *look(struct thread *thread, uint64_t now, bool at_handlers)
 const char *watch_begin(struct thread *thread)
 {
     struct watch *watch = &thread->watch;
-    bool is_unbroken = tripwire_take_down() && watch->is_standing;
+    bool is_unbroken = watch->is_unbroken && watch->is_standing;
+    watch->is_unbroken = false;
     uint64_t now = sys_ticks();
     if (is_unbroken && is_recent(watch->looked_at, now))
         return NULL;
@@ -82,9 +83,8 @@ void watch_end(struct thread *thread, uint64_t now)
     struct watch *watch = &thread->watch;
     if (!watch->is_standing)
         handlers_release();
-    else if (watch->may_set_tripwire && thread == thread_current &&
-             is_recent(watch->looked_at, now))
-        tripwire_set();
+    watch->is_unbroken = watch->is_standing && watch->may_set_tripwire &&
+                         thread == thread_current && is_recent(watch->looked_at, now);
 }
 
 void watch_stand_down(struct thread *thread)

@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tripwire.h"
+
 struct thread;
 
 struct watch {
@@ -18,9 +20,26 @@ struct watch {
     unsigned looks_in_a_row;
     atomic_bool is_standing;
     bool may_set_tripwire;
+    volatile bool is_unbroken; /* while the tripwire is down for the engine's own system calls */
 };
 
-/* Before an outermost region. Returns why the thread cannot be counted, or NULL. */
+/* Around the engine's work for a thread that may not be counted, or no longer. */
+static inline void watch_pause(struct watch *watch)
+{
+    watch->is_unbroken = true;
+    if (!tripwire_take_down())
+        watch->is_unbroken = false;
+}
+
+static inline void watch_resume(const struct watch *watch)
+{
+    if (watch->is_unbroken)
+        tripwire_set();
+    if (!watch->is_unbroken) /* A handler has come in between. */
+        tripwire_take_down();
+}
+
+/* Before an outermost region, in a pause. Returns why the thread cannot be counted, or NULL. */
 const char *watch_begin(struct thread *thread);
 /* After it, at this sys_ticks(). */
 void watch_end(struct thread *thread, uint64_t now);

@@ -43,6 +43,8 @@ uintptr_t dispatch_run(struct thread *thread, runtime_entry *entry)
     cost_leave(thread);
     if (thread->where != AT_CACHE && thread->where != AT_EXCURSION)
         hold_let_go(thread);
+    if (thread->where == AT_NATIVE)
+        watch_resume(&thread->watch);
     return target;
 }
 
@@ -230,6 +232,7 @@ static uintptr_t resume(struct thread *thread, struct arrival arrival)
         translate_pad(thread->translator, thread->cache, fragment);
     if (arrival.indirect)
         code_cache_chain_pad(thread->cache, fragment);
+    thread->cache->may_have_run = true;
     return dispatch_jump(thread, fragment->entry, AT_CACHE);
 }
 

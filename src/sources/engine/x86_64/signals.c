@@ -182,6 +182,8 @@ static void take_poke(struct thread *thread, enum spot spot, ucontext_t *context
                       struct sleep sleep, bool was_in_runtime)
 {
     if (spot == IN_NATIVE_CODE) {
+        if (thread)
+            thread->watch.is_unbroken = false;
         join_teams(thread, context, sleep);
         return;
     }
@@ -244,8 +246,10 @@ uintptr_t signal_arrived(int signal, siginfo_t *info, ucontext_t *context, unsig
     }
     if (spot != IN_NATIVE_CODE)
         return deliver(thread, spot, signal, info, context, handler);
-    if (thread)
+    if (thread) {
+        thread->watch.is_unbroken = false;
         hold_allow_signals(thread);
+    }
     return handler ? handler : take_default_action(signal, info);
 }
 

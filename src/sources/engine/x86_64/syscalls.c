@@ -125,6 +125,7 @@ uintptr_t syscall_begin(struct thread *thread)
     thread->syscall_deadline =
         sys_ticks() +
         (number == SYS_futex || number == SYS_sched_yield ? HANDOVER_TICKS : SLEEP_TICKS);
+    cost_doubt_clock(&thread->cost);
     thread->where = AT_SYSCALL;
     return (uintptr_t)machine_syscall;
 }
