@@ -12,6 +12,20 @@ void fragment_take_back(const struct fragment *fragment, struct point point, uin
             fragment->steps[point.done - 1].traits & TALLY_BIT(TALLY_TAKEN) ? -1 : 1;
 }
 
+/* Each is loaded ahead of the store before it: where loads may not bypass stores, as in many
+ * virtual machines, it would otherwise wait for that one's address. */
+static void add_weights(const struct weight *weights, unsigned count, int64_t times, uint64_t *tally)
+{
+    for (; count >= 2; count -= 2, weights += 2) {
+        struct weight first = weights[0];
+        struct weight second = weights[1];
+        tally[first.tally] += times * first.amount;
+        tally[second.tally] += times * second.amount;
+    }
+    if (count)
+        tally[weights->tally] += times * weights->amount;
+}
+
 static void harvest_counter(const struct fragment *fragment, struct counter *counter,
                             uint64_t *tally)
 {
@@ -20,8 +34,7 @@ static void harvest_counter(const struct fragment *fragment, struct counter *cou
         return;
     counter->seen += times;
     counter->total += times;
-    for (unsigned i = 0; i < counter->weight_count; i++)
-        tally[counter->weights[i].tally] += times * counter->weights[i].amount;
+    add_weights(counter->weights, counter->weight_count, times, tally);
     if (atlas)
         atlas_add_counter(fragment, counter, times);
 }
@@ -30,8 +43,9 @@ bool fragment_harvest(struct fragment *fragment, uint64_t *tally)
 {
     if (*fragment->counters->value == fragment->counters->seen)
         return false;
-    for (unsigned i = 0; i < fragment->counter_count; i++)
-        harvest_counter(fragment, &fragment->counters[i], tally);
+    struct counter *end = fragment->counters + fragment->counter_count;
+    for (struct counter *counter = fragment->counters; counter < end; counter++)
+        harvest_counter(fragment, counter, tally);
     return true;
 }
 

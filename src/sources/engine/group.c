@@ -69,8 +69,11 @@ static void add_use(struct engine_group *group, int change)
     struct thread *thread = group->thread;
     thread->own_groups += change;
     thread->mode_is_stale = true;
-    for (unsigned modes = group->mode; modes; modes &= modes - 1)
-        thread->own_modes[__builtin_ctz(modes)] += change;
+    for (unsigned modes = group->mode; modes; modes &= modes - 1) {
+        unsigned bit = __builtin_ctz(modes);
+        thread->own_modes[bit] += change;
+        thread->own_mode = (thread->own_mode & ~(1U << bit)) | (thread->own_modes[bit] != 0) << bit;
+    }
     for (struct member *member = group->members;
          group->mode & MODE_BUDGET && member < group->members + group->count; member++)
         if (member->alarm.threshold)

@@ -37,7 +37,7 @@ static void bring_up_to_date(struct thread *thread)
     thread_drain_records(thread);
     if (thread->cache)
         code_cache_withdraw_budgets(thread->cache, thread->tally);
-    if (thread->own_modes[__builtin_ctz(MODE_TIME)])
+    if (thread->own_mode & MODE_TIME)
         cost_update(thread);
 }
 

@@ -64,10 +64,7 @@ void thread_doubt_mappings(struct thread *thread)
 static unsigned wanted_mode(const struct thread *thread)
 {
     unsigned mode = team_modes(thread) | machine_mode(&thread->machine);
-    for (unsigned bit = 0; bit < MODE_BITS; bit++)
-        if (thread->own_modes[bit])
-            mode |= 1U << bit;
-    return mode;
+    return mode | thread->own_mode;
 }
 
 static bool create_cache(struct thread *thread, size_t bytes, uintptr_t near)
@@ -184,7 +181,7 @@ void thread_lose(struct thread *thread, const char *reason)
     thread->loss = reason;
     thread->losses++;
     thread->watch.looked_at = 0;
-    thread->own_groups = 0;
+    thread->own_groups = thread->own_mode = 0;
     thread->alarms = NULL;
     memset(thread->own_modes, 0, sizeof thread->own_modes);
     team_lose_member(thread, reason);

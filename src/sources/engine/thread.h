@@ -48,7 +48,7 @@ struct thread {
     struct watch watch;
 
     /* Why it is counted: sets of its own, and teams. */
-    unsigned own_groups, own_modes[MODE_BITS];
+    unsigned own_groups, own_modes[MODE_BITS], own_mode; /* the bits of those that are not 0 */
     _Atomic uint32_t teams;
     uint64_t family; /* see struct reach */
     struct alarm *alarms;
