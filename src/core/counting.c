@@ -9,6 +9,7 @@
 #include "core/thread.h"
 #include "core/values.h"
 #include "host/error.h"
+#include "host/tripwire.h"
 
 /* Arrays on the stack are sized to the set, as a signal handler's stack may be small. */
 #define AT_LEAST_ONE(count) ((count) ? (count) : 1)
@@ -89,9 +90,11 @@ static int stop_lanes(struct eventset *set, size_t first, struct reading *now)
 
 __attribute__((noinline)) static int start_general(struct eventset *set)
 {
+    bool was_intact = tripwire_is_intact();
     int status = set->overflow ? overflow_resume(set) : PAPI_OK;
     for (size_t i = set->lane_count; !status && i-- > 0;) {
         struct lane *lane = &set->lanes[i];
+        tripwire_set_if(was_intact);
         if ((status = lane->source->start(lane->group, set->base + lane->first)))
             stop_lanes(set, i + 1, set->base);
     }

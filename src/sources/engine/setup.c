@@ -21,16 +21,17 @@ static struct own_cost measure_own_cost(bool whole_process)
 {
     struct thread *thread = thread_current;
     struct own_cost own = {0};
-    if (thread) {
+    if (thread && (thread->where != AT_NATIVE || thread->cost.ticks)) {
         struct thread *paused = hold_pause_watch();
         hold_begin_call(thread);
         thread_harvest(thread);
         cost_update(thread);
         hold_end_call(thread);
         hold_resume_watch(paused);
+    }
+    if (thread)
         own = (struct own_cost){thread->tally[TALLY_CPU_NS] - thread->tally[TALLY_PROGRAM_NS],
                                 thread->cost.page_faults};
-    }
     return whole_process ? cost_of_process() : own;
 }
 

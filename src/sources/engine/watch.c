@@ -2,6 +2,7 @@
 
 #include "handlers.h"
 #include "loader.h"
+#include "segment.h"
 #include "system.h"
 #include "taps.h"
 #include "thread.h"
@@ -59,7 +60,7 @@ static const char *look(struct thread *thread, uint64_t now, bool at_handlers)
         watch_expect_company();
     if (watch->looks_in_a_row >= OFTEN && taps_in_place())
         watch->is_standing = true;
-    watch->may_set_tripwire = watch->is_standing && tripwire_prepare();
+    watch->may_set_tripwire = watch->is_standing && segment_prepare();
     look_at_signal_stack(thread);
     cost_doubt_clock(&thread->cost);
     thread_doubt_mappings(thread);

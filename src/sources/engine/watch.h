@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "tripwire.h"
+#include "host/tripwire.h"
 
 struct thread;
 
@@ -20,23 +20,20 @@ struct watch {
     unsigned looks_in_a_row;
     atomic_bool is_standing;
     bool may_set_tripwire;
-    volatile bool is_unbroken; /* while the tripwire is down for the engine's own system calls */
+    /* Since its last region: it has made no system call, and run no handler, that we know of. */
+    volatile bool is_unbroken;
 };
 
-/* Around the engine's work for a thread that may not be counted, or no longer. */
+/* Around the engine's own system calls for a thread that is not counted. */
 static inline void watch_pause(struct watch *watch)
 {
-    watch->is_unbroken = true;
     if (!tripwire_take_down())
         watch->is_unbroken = false;
 }
 
 static inline void watch_resume(const struct watch *watch)
 {
-    if (watch->is_unbroken)
-        tripwire_set();
-    if (!watch->is_unbroken) /* A handler has come in between. */
-        tripwire_take_down();
+    tripwire_set_if(watch->is_unbroken);
 }
 
 /* Before an outermost region, in a pause. Returns why the thread cannot be counted, or NULL. */

@@ -13,11 +13,11 @@
 #include "recover.h"
 #include "restart.h"
 #include "run.h"
+#include "segment.h"
 #include "syscalls.h"
 #include "system.h"
 #include "team.h"
 #include "trail.h"
-#include "tripwire.h"
 
 enum { CODE_SEGMENT_64 = 0x33 };
 
@@ -206,7 +206,7 @@ uintptr_t signal_arrived(int signal, siginfo_t *info, ucontext_t *context, unsig
                          struct thread *thread, bool was_in_runtime)
 {
     uintptr_t handler = handler_of_thunk(thunk);
-    tripwire_trip_in(context);
+    segment_hide(context);
     if (thread && thread->tid != SYS(SYS_gettid)) { /* a child with its parent's thread pointer */
         thread->machine.in_runtime = was_in_runtime;
         thread = NULL;

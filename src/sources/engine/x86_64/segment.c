@@ -1,7 +1,8 @@
-#include "tripwire.h"
+#include "segment.h"
 
 #include <asm/ldt.h>
 
+#include "host/tripwire.h"
 #include "system.h"
 
 enum { READ_TABLE = 0, WRITE_ENTRY = 0x11, SELECTOR_SHIFT = 48 };
@@ -30,12 +31,12 @@ static bool make_segment(void)
 /* Emulators, and kernels that enter by FRED, may keep the register as it was. */
 static bool trips(void)
 {
-    tripwire_set();
+    tripwire_set_if(true);
     SYS(SYS_gettid);
     return !tripwire_take_down();
 }
 
-bool tripwire_prepare(void)
+bool segment_prepare(void)
 {
     static atomic_bool was_tried, works;
     if (!was_tried && !atomic_exchange(&was_tried, true))
@@ -43,7 +44,7 @@ bool tripwire_prepare(void)
     return works && has_segment(); /* A restored checkpoint has lost it. */
 }
 
-void tripwire_trip_in(ucontext_t *context)
+void segment_hide(ucontext_t *context)
 {
     greg_t *selectors = &context->uc_mcontext.gregs[REG_CSGSFS];
     if (*selectors >> SELECTOR_SHIFT == TRIPWIRE_SELECTOR)
