@@ -6,6 +6,7 @@
 #include "loader.h"
 #include "machine.h"
 #include "system.h"
+#include "taps.h"
 
 enum { CANCEL_SIGNAL = 32, LAST_SIGNAL = 64, DEFAULT_THUNK = 0, HAS_RESTORER = 0x04000000 };
 
@@ -176,11 +177,12 @@ static bool wrap_if_held(uint64_t signals)
     return done;
 }
 
+/* A poke may still be on its way, and no program can ask for that signal's action. */
 static void unwrap_all(void)
 {
-    wraps_poke = false;
-    wrapped_handlers = 0;
-    convert_all(atomic_exchange(&wrapped, 0), to_plain);
+    uint64_t kept = wraps_poke ? signal_bit(POKE_SIGNAL) : 0;
+    wrapped_handlers &= kept;
+    convert_all(atomic_fetch_and(&wrapped, kept) & ~kept, to_plain);
 }
 
 /* It takes no lock unless it finds something, as many threads may be looking at once. */
@@ -234,6 +236,8 @@ void handlers_forked(bool held)
 
 bool handlers_wrap_poke(void)
 {
+    if (wraps_poke && wrapped & signal_bit(POKE_SIGNAL) && taps_in_place())
+        return true;
     wraps_poke = true;
     return wrap_if_held(signal_bit(POKE_SIGNAL));
 }

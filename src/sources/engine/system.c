@@ -64,13 +64,14 @@ uint64_t process_cpu_ns(void)
     return clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+/* nanosleep would make the kernel forget the rest of a sleep that a poke has interrupted. */
 void wait_a_little(unsigned attempt)
 {
     struct timespec nap = {.tv_nsec = NAP_NS};
     if (attempt < YIELDS_BEFORE_SLEEPING)
         SYS(SYS_sched_yield);
     else
-        SYS(SYS_nanosleep, &nap);
+        SYS(SYS_ppoll, NULL, 0, &nap);
 }
 
 void spin_take(atomic_bool *lock)
