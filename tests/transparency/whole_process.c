@@ -3,6 +3,7 @@
 #include "harness/system.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <papi.h>
 #include <papillon.h>
@@ -12,7 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { POOL = 4, TURNS = 5000000, SLACK = 100000, SETTLE_US = 20000 };
@@ -326,6 +329,91 @@ MODE_TEST(blocking_writes_are_never_cut_short)
     count_regions_beside(write_a_block);
     close(drain[1]);
     REQUIRE(wait_status(reader) == 0);
+}
+
+static void send_a_block(void)
+{
+    REQUIRE(send(drain[1], block, sizeof block, 0) == sizeof block);
+}
+
+static void send_pieces(void)
+{
+    struct iovec pieces[] = {{block, 1000}, {block + 1000, 0}, {block + 1000, sizeof block - 1000}};
+    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = 3};
+    REQUIRE(sendmsg(drain[1], &message, 0) == sizeof block);
+}
+
+static void write_pieces(void)
+{
+    struct iovec halves[] = {{block, sizeof block / 2},
+                             {block + sizeof block / 2, sizeof block / 2}};
+    REQUIRE(writev(drain[1], halves, 2) == sizeof block);
+}
+
+static void (*first_transfer)(void);
+
+static void *transfer_once(void *unused)
+{
+    released = true;
+    first_transfer();
+    return unused;
+}
+
+/* Nothing in a new thread's history warns that it may be in the kernel. */
+static void count_during_first_transfers(void (*transfer)(void))
+{
+    int set = new_set(WHOLE_PROCESS);
+    first_transfer = transfer;
+    for (int region = 0; region < 10; region++) {
+        released = false;
+        pthread_t thread = spawn_thread(transfer_once, NULL);
+        while (!released)
+            sched_yield();
+        count_on(set, spin, HOT);
+        join_thread(thread);
+    }
+}
+
+static _Noreturn void receive_blocks(void)
+{
+    static char received[sizeof block];
+    close(drain[1]);
+    while (recv(drain[0], received, sizeof received, MSG_WAITALL) > 0)
+        if (memcmp(received, block, sizeof block) != 0)
+            _exit(1);
+    _exit(0);
+}
+
+MODE_TEST(first_sends_are_never_cut_short)
+{
+    for (size_t i = 0; i < sizeof block; i++)
+        block[i] = (char)(i % 251);
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, drain) == 0);
+    pid_t reader = fork();
+    if (reader == 0)
+        receive_blocks();
+    count_during_first_transfers(send_a_block);
+    count_during_first_transfers(send_pieces);
+    count_during_first_transfers(write_pieces);
+    close(drain[1]);
+    REQUIRE(wait_status(reader) == 0);
+}
+
+static void get_random_bytes(void)
+{
+    REQUIRE(getrandom(block, sizeof block, 0) == sizeof block);
+}
+
+static void read_random_bytes(void)
+{
+    REQUIRE(read(drain[0], block, sizeof block) == sizeof block);
+}
+
+MODE_TEST(random_bytes_are_never_cut_short)
+{
+    drain[0] = open("/dev/urandom", O_RDONLY);
+    count_during_first_transfers(get_random_bytes);
+    count_during_first_transfers(read_random_bytes);
 }
 
 static void ask_the_library_for_the_time(void)

@@ -6,6 +6,7 @@
 #include "restart.h"
 #include "roster.h"
 #include "system.h"
+#include "transfer.h"
 
 void join_refuse(ucontext_t *context)
 {
@@ -19,11 +20,12 @@ void join_teams(struct thread *thread, ucontext_t *context, struct sleep sleep)
 {
     struct registers guest;
     signals_block_all();
+    if (thread)
+        thread->machine.in_runtime = false;
+    transfer_finish(context);
     context_read(&guest, context);
     bool restarts = context_has_eintr(context) && restart_rewind(&guest, sleep);
     context_write(context, &guest);
-    if (thread)
-        thread->machine.in_runtime = false;
     if (loader_in_library(guest.pc))
         join_refuse(context);
     thread = guest.flags & FLAG_TRAP ? NULL : roster_own();

@@ -72,19 +72,32 @@ long restart_number(const struct registers *call)
     return kept ? SYS_restart_syscall : number;
 }
 
+/* Whether this looks like a move into eax from a register or from memory. */
+static bool loads_eax(const uint8_t *code)
+{
+    enum { STORE = 0x89, LOAD = 0x8b };
+    return (code[0] == STORE && (code[1] & 0xc7) == 0xc0) || (code[0] == LOAD && !(code[1] & 0x38));
+}
+
 /* A thread that was running when it was looked at has made its call since. The kernel does not
- * say which, but nearly all code has "mov $number, %eax" just before it. */
+ * say which, but nearly all code has "mov $number, %eax" or "xor %eax, %eax" just before it. */
 static long number_from_code(uintptr_t syscall)
 {
-    enum { MOV_EAX = 0xb8, LOOK_BACK = 24, NUMBER_LIMIT = 512 };
-    uint8_t code[LOOK_BACK];
-    if (!sys_copy_guarded(code, (void *)(syscall - sizeof code), sizeof code))
+    enum { MOV_EAX = 0xb8, XOR = 0x31, REX_B = 0x41, LOOK_BACK = 24, NUMBER_LIMIT = 512 };
+    uint8_t code[LOOK_BACK + sizeof(uint32_t)] = {0};
+    if (!sys_copy_guarded(code, (void *)(syscall - LOOK_BACK), LOOK_BACK))
         return -1;
-    for (int at = LOOK_BACK - 5; at >= 0; at--) {
+    for (int at = LOOK_BACK - 2; at > 0; at--) {
         uint32_t number;
         memcpy(&number, code + at + 1, sizeof number);
-        if (code[at] == MOV_EAX && number < NUMBER_LIMIT && (at == 0 || code[at - 1] != 0x41))
+        if ((code[at - 1] & 0xf1) == REX_B) /* which makes it r8 */
+            continue;
+        if (code[at] == MOV_EAX && number < NUMBER_LIMIT && at + 5 <= LOOK_BACK)
             return number;
+        if (code[at] == XOR && code[at + 1] == 0xc0)
+            return 0;
+        if (loads_eax(code + at))
+            break;
     }
     return -1;
 }
@@ -94,9 +107,21 @@ bool restart_can_name_call(uintptr_t pc)
     return number_from_code(pc - SYSCALL_BYTES) >= 0;
 }
 
+static bool follows_syscall(const struct registers *guest)
+{
+    const uint8_t syscall[SYSCALL_BYTES] = {0x0f, 0x05};
+    return guest->gpr[RCX] == guest->pc &&
+           sys_equal_guarded(syscall, (void *)(guest->pc - SYSCALL_BYTES), SYSCALL_BYTES);
+}
+
+long restart_call_just_made(const struct registers *guest)
+{
+    return follows_syscall(guest) ? number_from_code(guest->pc - SYSCALL_BYTES) : -1;
+}
+
 bool restart_rewind(struct registers *guest, struct sleep seen)
 {
-    if (guest->gpr[RCX] != guest->pc) /* as the syscall instruction leaves it */
+    if (!follows_syscall(guest))
         return false;
     uint64_t arguments[SYSCALL_ARGUMENTS];
     long number = seen.syscall;

@@ -18,6 +18,8 @@ long restart_number(const struct registers *call);
 
 /* Whether the code tells which call it is that returns to pc, as a generic wrapper does not. */
 bool restart_can_name_call(uintptr_t pc);
+/* The number of the call that has just returned, or -1. */
+long restart_call_just_made(const struct registers *guest);
 
 /* For native code that may just have got EINTR: moves it back to make the call again. */
 bool restart_rewind(struct registers *guest, struct sleep seen);
