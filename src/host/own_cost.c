@@ -1,6 +1,7 @@
 #include "host/own_cost.h"
 
-atomic_int own_cost_fault_watchers;
+atomic_int own_cost_fault_watchers, own_cost_wide_watchers;
+FAST_THREAD_LOCAL atomic_int own_cost_thread_watchers;
 
 static own_cost_meter *_Atomic registered;
 

@@ -445,13 +445,14 @@ START_TEST(the_engines_share_is_left_out_and_counts_never_go_back)
     enter(_i);
     own_cost_register(pretend);
     int set = started_and_much_read("perf::PAGE-FAULTS perf::TASK-CLOCK");
-    ck_assert_int_eq(own_cost_fault_watchers, 1);
+    ck_assert(own_cost_faults_are_watched());
     touch_pages(1000);
     pretended.page_faults = 600;
     long long first = read_one(set);
     BETWEEN(first, 400, 700);
     pretended = (struct own_cost){.cpu_ns = 100000LL * MS, .page_faults = 5000};
     OK(PAPI_stop(set, values));
+    ck_assert(!own_cost_faults_are_watched());
     ck_assert_int_eq(values[0], first);
     BETWEEN(values[1], 0, 10000LL * MS);
     OK(PAPI_start(set));

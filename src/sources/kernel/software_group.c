@@ -42,7 +42,7 @@ struct software_group {
     struct group base;
     uint64_t owner; /* NO_CALLER if it counts another thread */
     pid_t process;
-    bool running, has_clock, watches_own_faults;
+    bool running, has_clock, watches_own_faults, is_thread_watcher;
 
     struct lull lull;
     unsigned reads_until_lull; /* 0 for never */
@@ -223,6 +223,25 @@ static int snapshot(struct group *base, struct reading *readings)
     return take_snapshot((struct software_group *)base, readings, false);
 }
 
+static void count_as_open_watcher(const struct software_group *group, int change)
+{
+    if (!group->watches_own_faults)
+        return;
+    own_cost_fault_watchers += change;
+    if (covers_many_threads(&group->request.scope))
+        own_cost_wide_watchers += change;
+}
+
+/* A group that another thread stops stays in its owner's count, which only costs time. */
+static void watch_thread(struct software_group *group, bool on)
+{
+    if (!group->watches_own_faults || group->is_thread_watcher == on ||
+        group->owner != caller_serial)
+        return;
+    group->is_thread_watcher = on;
+    own_cost_thread_watchers += on ? 1 : -1;
+}
+
 static void set_alarms(struct software_group *group, bool on)
 {
     group->running = on;
@@ -238,15 +257,19 @@ int software_start(struct group *base, struct reading *readings)
     struct software_group *group = (struct software_group *)base;
     set_alarms(group, true);
     int status = take_snapshot(group, readings, true);
-    if (status != PAPI_OK)
+    if (status == PAPI_OK)
+        watch_thread(group, true);
+    else
         set_alarms(group, false);
     return status;
 }
 
 int software_stop(struct group *base, struct reading *readings)
 {
+    struct software_group *group = (struct software_group *)base;
+    watch_thread(group, false);
     int status = snapshot(base, readings);
-    set_alarms((struct software_group *)base, false);
+    set_alarms(group, false);
     return status;
 }
 
@@ -332,7 +355,7 @@ static void note_needs(struct software_group *group, const struct counter_spec *
                              : software_is_clock(event) || software_is_scheduling(event));
     }
     group->reads_until_lull = lull_sees_all ? READS_BEFORE_LULL : 0;
-    own_cost_fault_watchers += group->watches_own_faults;
+    count_as_open_watcher(group, 1);
 }
 
 int software_open(const struct counter_spec *counters, size_t count, const struct scope *scope,
@@ -371,7 +394,8 @@ void software_close(struct group *base)
         if (is_patched_in(&group->tallies[i]))
             anchors_note_close(group->tallies[i].event);
     teams_close(&group->teams);
-    own_cost_fault_watchers -= group->watches_own_faults;
+    watch_thread(group, false);
+    count_as_open_watcher(group, -1);
     free(group);
 }
 
