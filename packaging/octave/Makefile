@@ -6,6 +6,7 @@ $(error pkg-config cannot find Papillon. Install libpapillon-dev, or install fro
 	PREFIX/lib/pkgconfig to PKG_CONFIG_PATH)
 endif
 
-# The old kind of run path comes before LD_LIBRARY_PATH, where another PAPI may be.
-PAPI.mex: $(wildcard *.c)
+# It goes beside PAPI.m, which has its help. The old kind of run path comes before LD_LIBRARY_PATH,
+# where another PAPI may be.
+../inst/PAPI.mex: $(wildcard *.c)
 	$(MKOCTFILE) --mex $^ $(PAPILLON) -Wl,--disable-new-dtags,-z,now -o $@

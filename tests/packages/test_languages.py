@@ -38,7 +38,8 @@ class Languages(User):
         octave = 'octave-cli --no-history --quiet --eval "$SCRIPT"'
         self.shell(octave, SCRIPT=f"pkg('install', '-local', '{package('octave-*')}')")
         self.put_another_papi_on_the_path()
-        script = ("pkg load papillon; x = rand(1e5, 1);"
+        script = ("pkg load papillon; assert(any(strfind(evalc('help PAPI'), 'accum')));"
+                  "x = rand(1e5, 1);"
                   f"printf('%d', papicount(@() x * 2, '{EVENT}').count)")
         self.assert_counted(self.shell(octave, SCRIPT=script), slack=100)
 
