@@ -14,7 +14,6 @@ stand on the line before a block. prepare.sh says what the folder holds.
 """
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -38,9 +37,10 @@ LANGUAGES = {
                           r"-g $(sed -n 's/^\[\(.*\)\].*/\1/p' groups.ini | paste -sd,) ./program"),
     "json": ("example.json", "papillon report example.json"),
 }
-# What a machine may lack, and the words by which a page needs it.
-OPTIONAL = {"c++": "```cpp", "gfortran": "```fortran", "R": "```r\n", "mkoctfile": "```matlab",
-            "mpirun": "mpirun -n", "git": "git checkout"}
+# The words by which a page needs what a machine may lack, and a command that shows it to be there.
+NEEDS = {"```cpp": "c++ --version", "```fortran": "gfortran --version", "```r\n": "R --version",
+         "```matlab": "mkoctfile --version", "```python": "\"$PYTHON\" -c 'import numpy, pip'",
+         "mpirun -n": "mpirun --version", "git checkout": "git --version"}
 FIGURE = r"(?<![\w.])\d[\d,.]*(?!\w)"
 
 
@@ -113,11 +113,16 @@ def prepared(scratch):
     return Path(scratch, "project")
 
 
+def obstacle(page):
+    for words, probe in NEEDS.items():
+        if words in page and subprocess.run(probe, shell=True, capture_output=True).returncode:
+            return f"`{probe}` fails"
+    return None if os.environ["HAS_ENGINE"] == "1" else "this build has no engine"
+
+
 def main(page):
-    text = Path(page).read_text()
-    missing = [tool for tool, words in OPTIONAL.items() if words in text and not shutil.which(tool)]
-    if missing or os.environ["HAS_ENGINE"] != "1":
-        print(f"SKIP: the examples in {Path(page).name}: there is no {(missing or ['engine'])[0]}")
+    if reason := obstacle(Path(page).read_text()):
+        print(f"SKIP: the examples in {Path(page).name}: {reason}")
         return 77
     with tempfile.TemporaryDirectory() as scratch:
         try:
