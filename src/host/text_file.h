@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+
+/* What users put between the items of a setting, and the quotes that they leave around it. */
+#define LIST_SEPARATORS ",; \t\r\n\"'"
 #include <stdint.h>
 
 /* As much of the file as fits, less its last newline. The text is empty on failure. */

@@ -8,6 +8,7 @@
 #include <papi.h>
 
 #include "host/error.h"
+#include "host/text_file.h"
 
 enum { LARGEST_FILE = 256 << 10 };
 
@@ -24,9 +25,8 @@ int names_add(struct names *names, const char *text, size_t length)
 
 int names_add_list(struct names *names, const char *list)
 {
-    static const char separators[] = ",; \t\r\n\"'";
-    while (*(list += strspn(list, separators))) {
-        size_t length = strcspn(list, separators);
+    while (*(list += strspn(list, LIST_SEPARATORS))) {
+        size_t length = strcspn(list, LIST_SEPARATORS);
         if (names_add(names, list, length) < 0)
             return error_code();
         list += length;

@@ -297,16 +297,18 @@ bool census_send_home(struct thread *thread)
 
 void census_dismiss(struct team *team)
 {
+    bool any_going = false;
     pid_t pid = (pid_t)SYS(SYS_getpid);
     for (struct thread *thread = roster_first(); thread; thread = thread->next) {
         if (!(thread->teams & team->bit) || thread->pid != pid || !hold_other(thread))
             continue;
         team_leave_closed(thread);
         thread->going_home = census_send_home(thread);
+        any_going |= thread->going_home;
         hold_give(thread);
     }
     /* The program's own signal handlers are back in place once the last has left. */
-    uint64_t deadline = monotonic_ns() + patience_ns;
+    uint64_t deadline = any_going ? monotonic_ns() + patience_ns : 0;
     for (struct thread *thread = roster_first(); thread; thread = thread->next)
         for (unsigned attempt = 0;
              thread->going_home && !thread_is_counted(thread) && monotonic_ns() < deadline;

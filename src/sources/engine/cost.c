@@ -105,8 +105,9 @@ static uint64_t take_new(uint64_t total, uint64_t *seen)
 }
 
 /* A thread that has just asked the kernel, and has made no system call, has not been asleep. Of one
- * that is not counted we cannot know that, so its answer lasts no longer than the shortest sleep. */
-static uint64_t read_cpu_clock(struct thread *thread)
+ * that is not counted we cannot know that, so its answer lasts no longer than the shortest sleep.
+ */
+uint64_t cost_cpu_clock(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
     uint64_t elapsed = sys_ticks() - cost->asked_at;
@@ -122,7 +123,7 @@ void cost_update(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
     uint64_t *tally = thread->tally;
-    uint64_t cpu_ns = take_new(read_cpu_clock(thread), &tally[TALLY_CPU_NS]);
+    uint64_t cpu_ns = take_new(cost_cpu_clock(thread), &tally[TALLY_CPU_NS]);
     uint64_t added = take_new(tally[TALLY_OVERHEAD], &cost->overhead_seen) / OVERHEAD_PER_CYCLE;
     uint64_t instructions = take_new(tally[TALLY_INSTRUCTIONS], &cost->instructions_seen);
 

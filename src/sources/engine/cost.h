@@ -12,7 +12,7 @@ struct thread;
 struct expense {
     uint64_t ticks; /* spent in the runtime since the last update */
     uint64_t counted_until;
-    uint64_t looked_at, on_cpu; /* the ticks and the CPU clock, when last compared */
+    uint64_t looked_at, on_cpu;   /* the ticks and the CPU clock, when last compared */
     uint64_t asked_at, answer_ns; /* the same, when last read for a count */
     uint64_t overhead_seen, instructions_seen;
     uint64_t page_faults, faults_at_entry, faults_at_leaving;
@@ -28,6 +28,9 @@ void cost_leave(struct thread *thread);
 
 /* Work too long for a fixed price, which began at this sys_ticks(). Such spans may nest. */
 void cost_add_since(struct thread *thread, uint64_t began);
+
+/* A held thread's CPU time, mostly without a system call if it is the caller. */
+uint64_t cost_cpu_clock(struct thread *thread);
 
 /* The thread may have slept. */
 static inline void cost_doubt_clock(struct expense *cost)

@@ -137,7 +137,7 @@ bool hold_other(struct thread *thread)
             wait_a_little(attempt);
         thread->wanted--;
     }
-    if (held && thread->where != AT_NATIVE && roster_has_ended(thread))
+    if (held && thread != thread_current && thread->where != AT_NATIVE && roster_has_ended(thread))
         hold_note_escape(thread);
     return held;
 }
@@ -177,8 +177,9 @@ uint64_t hold_check_in(void)
     if (!thread)
         return 0;
     hold_begin_call(thread);
+    uint64_t cpu_ns = cost_cpu_clock(thread);
     hold_end_call(thread);
-    return thread_cpu_ns(thread->tid);
+    return cpu_ns;
 }
 
 void hold_check_out(uint64_t checked_in)
@@ -189,7 +190,8 @@ void hold_check_out(uint64_t checked_in)
     hold_begin_call(thread);
     uint64_t since =
         checked_in > thread->tally[TALLY_CPU_NS] ? checked_in : thread->tally[TALLY_CPU_NS];
-    thread->cost.ticks += cost_ns_to_cycles(thread_cpu_ns(thread->tid) - since);
+    uint64_t now = cost_cpu_clock(thread);
+    thread->cost.ticks += now > since ? cost_ns_to_cycles(now - since) : 0;
     hold_end_call(thread);
 }
 

@@ -11,6 +11,8 @@ enum { LAYOUT = sizeof(struct ledger) + TALLY_COUNT, OWNER_ONLY = 0600, LOCK_ATT
 static const uint64_t exec_patience_ns = 2000000000;
 static const uint64_t end_patience_ns = 500000000, rest_ns = 20000000;
 
+static struct ledger *_Atomic spare; /* a private one, for the next region */
+
 static struct ledger *map_segment(int segment)
 {
     long address = segment < 0 ? -EINVAL : SYS(SYS_shmat, segment, NULL, 0);
@@ -35,21 +37,40 @@ void ledger_drop_copy(int segment)
     SYS(SYS_shmctl, segment, IPC_RMID, NULL);
 }
 
-struct ledger *ledger_create(unsigned mode, bool named)
+static struct ledger *create_shared(void)
 {
-    struct ledger *ledger = named ? create_segment() : NULL;
+    struct ledger *ledger = create_segment();
     if (ledger) {
         ledger_drop_copy(ledger->segment);
-    } else {
-        long address = SYS(SYS_mmap, 0, sizeof *ledger, PROT_READ | PROT_WRITE,
-                           MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-        if (sys_failed(address))
-            return NULL;
-        ledger = (struct ledger *)address;
-        ledger->segment = NO_SEGMENT;
+        return ledger;
     }
-    ledger->layout = LAYOUT;
-    ledger->mode = mode;
+    long address =
+        SYS(SYS_mmap, 0, sizeof *ledger, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (sys_failed(address))
+        return NULL;
+    ledger = (struct ledger *)address;
+    ledger->segment = NO_SEGMENT;
+    return ledger;
+}
+
+static struct ledger *create_private(void)
+{
+    struct ledger *ledger = atomic_exchange(&spare, NULL);
+    if (!ledger && !(ledger = memory_map(sizeof *ledger)))
+        return NULL;
+    memset(ledger, 0, offsetof(struct ledger, visitors));
+    ledger->segment = NO_SEGMENT;
+    ledger->is_private = true;
+    return ledger;
+}
+
+struct ledger *ledger_create(unsigned mode, bool for_children)
+{
+    struct ledger *ledger = for_children ? create_shared() : create_private();
+    if (ledger) {
+        ledger->layout = LAYOUT;
+        ledger->mode = mode;
+    }
     return ledger;
 }
 
@@ -70,7 +91,7 @@ struct ledger *ledger_attach(int segment)
 
 void ledger_detach(struct ledger *ledger)
 {
-    memory_unmap(ledger, sizeof *ledger);
+    memory_unmap(ledger->is_private ? atomic_exchange(&spare, ledger) : ledger, sizeof *ledger);
 }
 
 bool ledger_has_other_users(const struct ledger *ledger)
@@ -240,6 +261,8 @@ static uint64_t progress(struct ledger *ledger)
 /* A busy child is settled during each system call, so only totals that stand still show rest. */
 void ledger_await_visitors(struct ledger *ledger)
 {
+    if (!ledger->visitor_count)
+        return;
     uint64_t began = monotonic_ns(), last_active = began, seen = progress(ledger);
     enum activity activity;
     for (unsigned attempt = 0; !ledger->lost && (activity = survey(ledger)) != ALL_GONE;

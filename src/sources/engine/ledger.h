@@ -28,6 +28,7 @@ struct ledger {
     unsigned mode;
     int segment;
     unsigned atlas; /* for atlas_attach() */
+    bool is_private;
     atomic_bool closed, lock, lost;
     char loss[REASON_BYTES];
     uint64_t tally[TALLY_COUNT];
@@ -36,8 +37,8 @@ struct ledger {
     struct visitor visitors[MAX_VISITORS];
 };
 
-/* Only a named one can be found again after exec. These return NULL on failure. */
-struct ledger *ledger_create(unsigned mode, bool named);
+/* These return NULL on failure. */
+struct ledger *ledger_create(unsigned mode, bool for_children);
 struct ledger *ledger_attach(int segment);
 void ledger_detach(struct ledger *ledger);
 

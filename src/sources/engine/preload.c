@@ -18,6 +18,7 @@
 #include "handlers.h"
 #include "hold.h"
 #include "host/error.h"
+#include "host/text_file.h"
 #include "loader.h"
 #include "run.h"
 #include "settings.h"
@@ -108,9 +109,8 @@ static int add_event(const char *text, size_t length, unsigned *mode)
 
 static int read_events(const char *text, size_t length, unsigned *mode)
 {
-    static const char separators[] = ",; \t\r\n\"'";
-    for (const char *end = text + length; (text += strspn(text, separators)) < end;) {
-        size_t name_length = strcspn(text, separators);
+    for (const char *end = text + length; (text += strspn(text, LIST_SEPARATORS)) < end;) {
+        size_t name_length = strcspn(text, LIST_SEPARATORS);
         int status = add_event(text, name_length, mode);
         if (status)
             return status;

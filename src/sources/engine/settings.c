@@ -11,6 +11,7 @@
 
 #include "host/caches.h"
 #include "host/error.h"
+#include "host/text_file.h"
 
 enum {
     KIB = 1024,
@@ -27,7 +28,6 @@ enum {
 };
 
 static const char *const names[] = {"L1D", "L1I", "L2", "L3", "DTLB", "ITLB", [LINE] = "LINE"};
-static const char separators[] = ",; \t\r\n\"'";
 
 /* As written: bytes for a cache or the line, entries for a TLB. */
 static struct given {
@@ -102,7 +102,8 @@ static int read_part(const char *setting, const char **text, struct given *read)
         return refuse(setting, "a size must follow ", names[part]);
     if (part != LINE && (!skip(text, ":/") || !(read->parts[part].ways = read_size(text))))
         return refuse(setting, "the number of ways must follow the size of ", names[part]);
-    return **text && !strchr(separators, **text) ? refuse(setting, "cannot read ", *text) : PAPI_OK;
+    return **text && !strchr(LIST_SEPARATORS, **text) ? refuse(setting, "cannot read ", *text)
+                                                      : PAPI_OK;
 }
 
 static uint64_t line_bytes(const struct given *read)
@@ -142,7 +143,7 @@ static int check_parts(const char *setting, const struct given *read)
 static int read_caches(struct given *read)
 {
     const char *setting = secure_getenv("PAPILLON_CACHE");
-    for (const char *text = setting; text && *(text += strspn(text, separators));) {
+    for (const char *text = setting; text && *(text += strspn(text, LIST_SEPARATORS));) {
         int status = read_part(setting, &text, read);
         if (status)
             return status;
@@ -153,9 +154,10 @@ static int read_caches(struct given *read)
 static int read_code_cache(struct given *read)
 {
     const char *setting = secure_getenv("PAPILLON_CODE_CACHE");
-    const char *text = setting ? setting + strspn(setting, separators) : "";
+    const char *text = setting ? setting + strspn(setting, LIST_SEPARATORS) : "";
     uint64_t bytes = *text ? read_size(&text) : USUAL_CODE_CACHE;
-    if (text[strspn(text, separators)] || bytes < SMALLEST_CODE_CACHE || bytes > LARGEST_CODE_CACHE)
+    if (text[strspn(text, LIST_SEPARATORS)] || bytes < SMALLEST_CODE_CACHE ||
+        bytes > LARGEST_CODE_CACHE)
         return fail(PAPI_EINVAL,
                     "PAPILLON_CODE_CACHE is \"%.60s\"; set it to a size from 256K to 512M",
                     setting);
