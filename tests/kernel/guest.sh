@@ -33,7 +33,7 @@ exit ${status-0}
 END
 
 in_guest() {
-    "$tests/../scripts/pmu-guest.sh" --with libpfm4 --with libjson-c5 --timeout 600 \
+    "$tests/../scripts/pmu-guest.sh" --with libpfm4 --with libjson-c5 --with libdw1 --timeout 600 \
         --model "$1" "$stage" "$2"
 }
 
