@@ -13,7 +13,7 @@
 #define FUNCTION __attribute__((noinline, used, visibility("default")))
 #define NO_TAIL_CALL __asm__ volatile("")
 
-enum { STACK_BYTES = 1 << 16, LINE = 64, LINES = 1 << 14 };
+enum { STACK_BYTES = 1 << 16, LINE = 64, LINES = 1 << 14, SPINS = 2000000 };
 
 static volatile int one = 1;
 static volatile sig_atomic_t ticks;
@@ -117,8 +117,10 @@ DEFINE(
     } wait(NULL);
     run_thread(); run_thread())
 
-DEFINE(slow, add(30000000))
-DEFINE(quick, add(10000000))
+/* A leaf has no frame of its own, so a sample in add() does not show its caller. */
+DEFINE(spin, add(depth))
+DEFINE(slow, spin(SPINS * 3))
+DEFINE(quick, spin(SPINS))
 DEFINE(timed, slow(0); quick(0))
 
 /* A megabyte, which no level 1 cache holds, and a line that is always in it. */

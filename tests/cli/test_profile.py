@@ -227,10 +227,10 @@ class Stacks(Profiling):
         self.need_sampling()
         _, stacks = self.folded(CLOCK, "sh", "-c", f"{STACKS} timed; true")
         slow, quick = (sum(count for stack, count in stacks.items()
-                           if stack.endswith(f"main;timed;{name};add"))
+                           if f"main;timed;{name};" in stack)
                        for name in ("slow", "quick"))
         self.assertTrue(0 < quick < slow, stacks)
-        self.assertEqual(calls_in(self.folder / "calls")["slow", "add"][1], slow)
+        self.assertEqual(calls_in(self.folder / "calls")["timed", "slow"][1], slow)
 
 
 if __name__ == "__main__":

@@ -18,9 +18,12 @@ aarch64-linux-gnu-gcc --sysroot="$folder/sysroot" -O2 -Wall -Wextra -D_GNU_SOURC
     -Wl,-rpath-link,"$folder/sysroot/usr/lib/aarch64-linux-gnu" \
     -lcheck_pic -Wl,-Bstatic -lsubunit -Wl,-Bdynamic -lm
 
+aarch64-linux-gnu-gcc --sysroot="$folder/sysroot" -O2 -pthread -o "$stage/stacks" "$tests/cli/stacks.c"
+
 # Wrapping 32 bits takes seconds, so it is done where the library itself must carry the count.
 cat >"$stage/run" <<'END'
 export PAPILLON_TEST_GUEST=1
+cp stacks /bin/privileged && chown 1 /bin/privileged && chmod 4755 /bin/privileged
 for setting in "$@"; do
     user=${setting%:*}
     echo "${setting#*:}" >/proc/sys/kernel/perf_user_access

@@ -23,7 +23,7 @@ foreach(name arithmetic assembler body clone context dispatch emitter idioms ins
   list(APPEND runtime x86_64/${name}.c)
 endforeach()
 
-list(APPEND runtime callers.c trail.c x86_64/trail_code.c)
+list(APPEND runtime callers.c forecast.c trail.c x86_64/trail_code.c)
 
 add_library(papillon_engine OBJECT ${ordinary} ${models} ${runtime}
   x86_64/memory.S x86_64/switch.S)

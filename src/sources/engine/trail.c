@@ -1,5 +1,6 @@
 #include "trail.h"
 
+#include "forecast.h"
 #include "model/model.h"
 #include "system.h"
 #include "team.h"
@@ -10,6 +11,8 @@ struct trail {
     struct footprint *start;
     pid_t tid;            /* whose callers these are */
     uintptr_t syscall_sp; /* at its latest system call */
+    uint64_t *modelled;   /* the records before this have been */
+    struct forecast forecast;
     struct callers callers;
     char room[TRAIL_BYTES + TRAIL_END_ALIGNMENT + sizeof(struct footprint)];
 };
@@ -44,48 +47,47 @@ static uint64_t new_lanes(struct trail_block *block)
     return block->lanes_seen - before;
 }
 
-/* Returns what the models make of one block's records, which end where the next block's begin. */
-static uint64_t replay_records(struct thread *thread, const struct footprint *print)
+/* Runs the models to the end of this block's records, and charges it with what they have found. */
+static void run_models(struct thread *thread, const struct footprint *print)
 {
+    struct trail *trail = thread->trail;
     uint64_t *end = print[1].records;
-    if (end == print->records)
-        return 0;
+    if (end == trail->modelled)
+        return;
     uint64_t before = sum_of(atlas->event, thread->tally);
     uint64_t next = *end;
-    model_replay(thread->model, thread->mode, print->records, end, thread->tally);
+    model_replay(thread->model, thread->mode, trail->modelled, end, thread->tally);
     *end = next;
+    trail->modelled = end;
     uint64_t count = sum_of(atlas->event, thread->tally) - before;
-    if (count)
-        atlas_add_count(print->block->last_place, count);
-    return count;
+    atlas_add_count(print->block->last_place, count);
+    trail->callers.total += count;
 }
 
 /* A forked child goes on with its parent's callers, and a new thread has none. */
-static void check_owner(struct trail *trail, const struct thread *thread)
+static void change_owner(struct trail *trail, const struct thread *thread)
 {
-    if (trail->tid != thread->tid && trail->start->sp != trail->syscall_sp)
+    if (trail->start->sp != trail->syscall_sp)
         callers_clear(&trail->callers);
+    if (atlas->is_modelled)
+        forecast_init(&trail->forecast, atlas->event);
     trail->tid = thread->tid;
 }
 
-static void replay_whole(struct thread *thread, const struct footprint *print, uintptr_t next_pc)
+static inline void add_to_callers(struct callers *callers, const struct trail_block *block,
+                                  uintptr_t sp, uintptr_t next_pc)
 {
-    struct callers *callers = &thread->trail->callers;
-    struct trail_block *block = print->block;
-    if (atlas->has_stacks)
-        callers_arrive(callers, &block->waypoint, print->sp)->departure = block->departure;
+    callers_arrive(callers, &block->waypoint, sp)->departure = block->departure;
     callers->total += block->weight + (next_pc == block->next ? 0 : block->if_taken);
-    if (atlas->is_modelled)
-        callers->total += replay_records(thread, print);
 }
 
-static void replay_part(struct thread *thread, const struct footprint *print, unsigned done)
+static void add_part_to_callers(struct callers *callers, const struct footprint *print,
+                                unsigned done)
 {
     struct trail_block part = *print->block;
-    struct footprint prints[2] = {{&part, print->sp, print->records}, print[1]};
     part.weight = trail_weigh(part.fragment, done);
     part.departure = part.is_library ? DEPARTS_BY_RETURN : DEPARTS_DIRECTLY;
-    replay_whole(thread, prints, part.next);
+    add_to_callers(callers, &part, print->sp, part.next);
 }
 
 static bool was_cut_short(const struct fragment *fragment, struct point point)
@@ -94,17 +96,36 @@ static bool was_cut_short(const struct fragment *fragment, struct point point)
            (point.done || point.offset >= fragment->trail->printed_at);
 }
 
+/* The last block has run whole, if `done_in_last` is negative. */
 static void replay_all(struct thread *thread, const struct footprint *last, int done_in_last)
 {
-    for (const struct footprint *print = thread->trail->start; print <= last; print++) {
-        if (print == last && done_in_last >= 0)
-            replay_part(thread, print, done_in_last);
-        else
-            replay_whole(thread, print,
-                         print < last ? print[1].block->pc : thread->machine.guest.pc);
-        if (print->block->counts_lanes)
-            thread->trail->callers.total += new_lanes(print->block);
+    struct trail *trail = thread->trail;
+    const bool has_stacks = atlas->has_stacks;
+    const bool is_modelled = atlas->is_modelled;
+    for (const struct footprint *print = trail->start; print <= last; print++) {
+        if (has_stacks && print == last && done_in_last >= 0)
+            add_part_to_callers(&trail->callers, print, done_in_last);
+        else if (has_stacks)
+            add_to_callers(&trail->callers, print->block, print->sp,
+                           print < last ? print[1].block->pc : thread->machine.guest.pc);
+        if (has_stacks && print->block->counts_lanes)
+            trail->callers.total += new_lanes(print->block);
+        if (is_modelled && !forecast_only_hits(&trail->forecast, print->records, print[1].records))
+            run_models(thread, print);
     }
+}
+
+static void replay_with_models(struct thread *thread, struct footprint *end, int done_in_last)
+{
+    struct code_cache *cache = thread->cache;
+    end->records = cache->slots->cursor;
+    thread->trail->modelled = cache->records;
+    vectors_save(&thread->machine);
+    model_share(thread->model, team_largest(thread));
+    replay_all(thread, end - 1, done_in_last);
+    run_models(thread, end - 1);
+    vectors_restore(&thread->machine);
+    cache->slots->cursor = cache->records;
 }
 
 void trail_replay(struct thread *thread, const struct fragment *fragment, struct point point)
@@ -114,17 +135,13 @@ void trail_replay(struct thread *thread, const struct fragment *fragment, struct
     if (!end || end == thread->trail->start)
         return;
     uint64_t began = sys_ticks();
-    check_owner(thread->trail, thread);
-    end->records = slots->cursor;
-    if (atlas->is_modelled) {
-        vectors_save(&thread->machine);
-        model_share(thread->model, team_largest(thread));
-    }
-    replay_all(thread, end - 1, was_cut_short(fragment, point) ? point.done : -1);
-    if (atlas->is_modelled) {
-        vectors_restore(&thread->machine);
-        slots->cursor = thread->cache->records;
-    }
+    int done_in_last = was_cut_short(fragment, point) ? point.done : -1;
+    if (thread->trail->tid != thread->tid)
+        change_owner(thread->trail, thread);
+    if (atlas->is_modelled)
+        replay_with_models(thread, end, done_in_last);
+    else
+        replay_all(thread, end - 1, done_in_last);
     slots->trail = thread->trail->start;
     cost_add_since(thread, began);
 }

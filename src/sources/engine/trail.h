@@ -3,8 +3,8 @@
  *
  * There are then no traces, and each block begins by leaving a footprint (x86_64/trail_code.h). The
  * footprints are replayed whenever the thread enters the runtime, which so always finds none. For a
- * modelled event a block has one instruction that the models hear of, and they are given the
- * records of one block at a time. */
+ * modelled event a block has one instruction that the models hear of, and they are stopped after
+ * each that may have missed (forecast.h). */
 #ifndef PAPILLON_ENGINE_TRAIL_H
 #define PAPILLON_ENGINE_TRAIL_H
 
