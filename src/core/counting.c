@@ -21,15 +21,15 @@ static bool is_owner(const struct eventset *set)
 
 static bool is_plain(const struct eventset *set)
 {
+    if (set->lane_count != 1 || set->counter_count != set->member_count ||
+        set->member_count > PLAIN_MAX_EVENTS || set->overflow)
+        return false;
     for (size_t i = 0; i < set->member_count; i++) {
         const struct member *member = &set->members[i];
         if (member->event->formula || member->event->gauge || member->counters[0] != i)
             return false;
     }
-    bool has_times =
-        set->scope.multiplex || set->scope.inherit || set->scope.granularity == PAPI_GRN_PROC;
-    return set->lane_count == 1 && set->counter_count == set->member_count &&
-           set->member_count <= PLAIN_MAX_EVENTS && !has_times && !set->overflow;
+    return !set->scope.multiplex && !set->scope.inherit && set->scope.granularity != PAPI_GRN_PROC;
 }
 
 static void clear_saved(struct eventset *set)

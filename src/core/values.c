@@ -36,8 +36,6 @@ static int scale(const struct eventset *set, const struct event *event, const st
 {
     uint64_t enabled = now->enabled_ns - base->enabled_ns,
              running = now->running_ns - base->running_ns;
-    if (running >= enabled)
-        return PAPI_OK;
     int status = check_shortfall(set, event, enabled, running);
     if (status || !running)
         return status;
@@ -70,6 +68,8 @@ int value_between(const struct eventset *set, size_t position, const struct read
         size_t counter = member->counters[i];
         terms[i] =
             (long long)(now[counter].count - (event->terms[i].gauge ? 0 : base[counter].count));
+        if (ran_throughout(&base[counter], &now[counter]))
+            continue;
         int status = scale(set, event, &base[counter], &now[counter], &terms[i], value);
         if (status)
             return status;

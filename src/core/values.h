@@ -9,6 +9,11 @@ struct value {
     uint64_t enabled_ns, running_ns; /* of the term that ran least; both 0 if all ran throughout */
 };
 
+static inline bool ran_throughout(const struct reading *base, const struct reading *now)
+{
+    return now->running_ns - base->running_ns >= now->enabled_ns - base->enabled_ns;
+}
+
 int value_between(const struct eventset *set, size_t position, const struct reading *base,
                   const struct reading *now, struct value *value);
 

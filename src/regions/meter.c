@@ -14,7 +14,9 @@
 struct place {
     const struct eventset *set; /* NULL if this thread cannot count it */
     size_t position;
-    long long earlier; /* an instant column's count before the latest start */
+    size_t first, counter; /* in a mark: its set's first counter, and its own */
+    bool is_difference;    /* of that counter, unless it needs scaling */
+    long long earlier;     /* an instant column's count before the latest start */
 };
 
 static struct eventset *set_for(struct meter *meter, int component)
@@ -41,7 +43,7 @@ static int add(struct meter *meter, const struct event *event, struct place *pla
     struct eventset *set = event ? set_for(meter, event->component) : NULL;
     if (!set || eventset_add(set, event->code))
         return error_code();
-    *place = (struct place){set, set->member_count - 1, 0};
+    *place = (struct place){.set = set, .position = set->member_count - 1};
     return PAPI_OK;
 }
 
@@ -60,16 +62,30 @@ static bool is_plain(const struct meter *meter, struct eventset *set)
     return set && !counting_prepare(set) && may_go_short(set, PHASE_STOPPED);
 }
 
+static void find_counters(const struct meter *meter, struct place *place, bool is_instant)
+{
+    for (size_t i = 0; meter->used[i] != place->set; i++)
+        place->first += meter->used[i]->counter_count;
+    const struct member *member = &place->set->members[place->position];
+    place->is_difference = !is_instant && !member->event->formula && !member->event->terms->gauge;
+    place->counter = place->first + member->counters[0];
+}
+
 static int finish(struct meter *meter, size_t column_count)
 {
     meter->column_count = column_count;
     for (struct eventset **set = meter->sets; set < meter->sets + MOST_COMPONENTS; set++) {
-        if (*set && !(*set)->member_count) {
+        if (*set && (*set)->member_count) {
+            meter->used[meter->used_count++] = *set;
+            meter->counter_count += (*set)->counter_count;
+        } else {
             eventset_free(*set);
             *set = NULL;
         }
-        meter->counter_count += *set ? (*set)->counter_count : 0;
     }
+    for (size_t i = 0; i < column_count; i++)
+        if (meter->places[i].set)
+            find_counters(meter, &meter->places[i], meter->columns[i].is_instant);
     if (is_plain(meter, meter->sets[CPU_COMPONENT]))
         meter->plain = meter->sets[CPU_COMPONENT];
     return PAPI_OK;
@@ -149,8 +165,8 @@ int meter_start_general(struct meter *meter, struct reading *mark)
 {
     memset(mark, 0, meter->counter_count * sizeof *mark);
     int status = PAPI_OK;
-    for (int component = MOST_COMPONENTS; component-- > 0;) {
-        int started = meter->sets[component] ? counting_start(meter->sets[component]) : PAPI_OK;
+    for (size_t i = meter->used_count; i-- > 0;) {
+        int started = counting_start(meter->used[i]);
         status = started ? meter_lose(meter, started, NULL) : status;
     }
     return status;
@@ -164,23 +180,24 @@ static struct reading difference(struct reading later, struct reading earlier)
 
 static int mark_set(struct eventset *set, bool stop, struct reading *mark)
 {
-    memset(mark, 0, set->counter_count * sizeof *mark); /* a plain set's times may be left out */
     int status = stop ? counting_stop_at(set, mark) : counting_snapshot(set, false, mark);
-    if (status == NOT_COUNTING)
-        return fail(PAPI_ECLOST, "the counters could not be started");
-    for (size_t i = 0; !status && i < set->counter_count; i++)
-        if (!set->counters[i].gauge)
-            mark[i] = difference(mark[i], set->base[i]);
-    return status;
+    if (status)
+        return status == NOT_COUNTING ? fail(PAPI_ECLOST, "the counters could not be started")
+                                      : status;
+    const struct reading *base = set->base, *end = base + set->counter_count;
+    for (const struct term *term = set->counters; base < end; term++, base++, mark++)
+        if (!term->gauge)
+            *mark = difference(*mark, *base);
+    return PAPI_OK;
 }
 
 static int mark_sets(struct meter *meter, bool stop, struct reading *mark)
 {
+    memset(mark, 0, meter->counter_count * sizeof *mark); /* a plain set's times may be left out */
     int status = PAPI_OK;
-    for (struct eventset **set = meter->sets; set < meter->sets + MOST_COMPONENTS; set++) {
-        int marked = *set ? mark_set(*set, stop, mark) : PAPI_OK;
+    for (size_t i = 0; i < meter->used_count; mark += meter->used[i++]->counter_count) {
+        int marked = mark_set(meter->used[i], stop, mark);
         status = marked ? marked : status;
-        mark += *set ? (*set)->counter_count : 0;
     }
     return status;
 }
@@ -197,8 +214,8 @@ void meter_discount(struct meter *meter, const struct reading *mark)
     if (mark_sets(meter, false, now))
         return;
     size_t index = 0;
-    for (struct eventset **set = meter->sets; set < meter->sets + MOST_COMPONENTS; set++)
-        for (size_t i = 0; *set && i < (*set)->counter_count; i++, index++)
+    for (struct eventset **set = meter->used; set < meter->used + meter->used_count; set++)
+        for (size_t i = 0; i < (*set)->counter_count; i++, index++)
             if (!(*set)->counters[i].gauge)
                 (*set)->base[i] = difference((*set)->base[i], difference(mark[index], now[index]));
 }
@@ -212,14 +229,6 @@ static void note_scaling(struct column *column, struct value value)
         column->quality = PAPILLON_SCALED;
 }
 
-static size_t first_counter(const struct meter *meter, const struct eventset *set)
-{
-    size_t first = 0;
-    for (int component = 0; component < set->component; component++)
-        first += meter->sets[component] ? meter->sets[component]->counter_count : 0;
-    return first;
-}
-
 static long long value_of(struct meter *meter, size_t index, const struct reading *mark,
                           const struct reading *now)
 {
@@ -227,7 +236,7 @@ static long long value_of(struct meter *meter, size_t index, const struct readin
     struct column *column = &meter->columns[index];
     if (!place->set)
         return LOST;
-    size_t first = first_counter(meter, place->set);
+    size_t first = place->first;
     struct value value;
     int status = value_between(place->set, place->position, mark + first, now + first, &value);
     if (status) {
@@ -255,17 +264,27 @@ static long long instant_of(struct meter *meter, size_t index, const struct read
     return value;
 }
 
+static int lose_all(struct meter *meter, int status, long long *values)
+{
+    for (size_t i = 0; i < meter->column_count; i++)
+        meter->places[i].earlier = LOST;
+    return meter_lose(meter, status, values);
+}
+
 int meter_since(struct meter *meter, const struct reading *mark, bool stop, long long *values)
 {
     struct reading now[meter->counter_count + 1];
     int status = mark_sets(meter, stop, now);
-    for (size_t i = 0; i < meter->column_count; i++) {
-        if (status)
-            meter->places[i].earlier = LOST;
+    if (status)
+        return lose_all(meter, status, values);
+    for (size_t i = 0, count = meter->column_count; i < count; i++) {
+        const struct place *place = &meter->places[i];
+        if (place->is_difference && ran_throughout(&mark[place->counter], &now[place->counter]))
+            values[i] = plain_count(&mark[place->counter], &now[place->counter]);
         else if (meter->columns[i].is_instant)
             values[i] = instant_of(meter, i, now, stop);
         else
             values[i] = value_of(meter, i, mark, now);
     }
-    return status ? meter_lose(meter, status, values) : PAPI_OK;
+    return PAPI_OK;
 }

@@ -13,7 +13,9 @@ struct meter {
     size_t column_count, counter_count;
     struct column *columns;
     struct place *places;
-    struct eventset *sets[MOST_COMPONENTS];
+    struct eventset *sets[MOST_COMPONENTS]; /* by component */
+    size_t used_count;
+    struct eventset *used[MOST_COMPONENTS]; /* the same sets, without gaps */
     bool multiplex;
 };
 
