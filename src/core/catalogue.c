@@ -12,6 +12,7 @@
 #include "core/user_events.h"
 #include "events/presets.h"
 #include "host/error.h"
+#include "host/mishap.h"
 
 static struct event *presets[PRESET_COUNT];
 
@@ -100,7 +101,9 @@ static const struct event *preset_event(int code)
     if (*event)
         return *event;
     struct recipe recipe = {0};
-    if (component_check(CPU_COMPONENT) || cpu_source_find_preset(code, &recipe) ||
+    unsigned mark = mishap_mark();
+    if (component_check(CPU_COMPONENT) ||
+        mishap_check(mark, cpu_source_find_preset(code, &recipe)) ||
         !(*event = event_from_recipe(CPU_COMPONENT, cpu_source(), &recipe)))
         return NULL;
     (*event)->code = code;

@@ -4,6 +4,7 @@
 #include "host/caches.h"
 #include "host/error.h"
 #include "host/machine.h"
+#include "host/mishap.h"
 #include "host/tls.h"
 
 static const struct type {
@@ -62,6 +63,8 @@ int devices_type_attribute(const void *type, PAPI_dev_type_attr_e attribute, voi
     if (id < 0)
         return id;
     bool is_cpu = id == PAPI_DEV_TYPE_ID__CPU;
+    if (is_cpu && !machine_info())
+        return error_code();
     switch (attribute) {
     case PAPI_DEV_TYPE_ATTR__INT_PAPI_ID:
         return give_number(value, id);
@@ -138,5 +141,8 @@ int devices_attribute(const void *type, int device, PAPI_dev_attr_e attribute, v
         return id;
     if (id != PAPI_DEV_TYPE_ID__CPU)
         return fail(PAPI_ENOSUPP, "%s", types[id].status);
-    return cpu_attribute(machine_info(), device, attribute, value);
+    unsigned mark = mishap_mark();
+    const PAPI_hw_info_t *machine = machine_info();
+    return machine ? mishap_check(mark, cpu_attribute(machine, device, attribute, value))
+                   : error_code();
 }

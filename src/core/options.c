@@ -112,7 +112,7 @@ static int get_structure(int option, PAPI_option_t *value, int component)
         return PAPI_OK;
     case PAPI_HWINFO:
         value->hw_info = (PAPI_hw_info_t *)machine_info();
-        return PAPI_OK;
+        return value->hw_info ? PAPI_OK : error_code();
     case PAPI_EXEINFO:
         value->exe_info = (PAPI_exe_info_t *)process_executable();
         return PAPI_OK;
@@ -142,9 +142,9 @@ int options_get(int option, PAPI_option_t *value, int component)
     case PAPI_DEFGRN:
         return component_default_scope(component).granularity;
     case PAPI_CLOCKRATE:
-        return machine_info()->cpu_max_mhz;
+        return machine_info() ? machine_info()->cpu_max_mhz : error_code();
     case PAPI_MAX_CPUS:
-        return machine_info()->totalcpus;
+        return machine_info() ? machine_info()->totalcpus : error_code();
     default:
         if (!value)
             return fail_null("the structure for the option");

@@ -14,6 +14,7 @@
 #include "events/definitions.h"
 #include "events/presets.h"
 #include "host/error.h"
+#include "host/mishap.h"
 
 enum { MOST_FILE_BYTES = 4 << 20, MOST_EVENTS = 10000 };
 
@@ -164,7 +165,9 @@ int user_events_load(const char *path)
     struct file *shrunk = realloc(file, sizeof *file + strlen(file->text) + 1);
     file = shrunk ? shrunk : file;
     LL_PREPEND(files, file);
-    return definitions_read(file->text, &(struct definition_reader){listing_has_pmu, define, file});
+    unsigned mark = mishap_mark(); /* or a later definition would take an earlier one's place */
+    return mishap_check(mark, definitions_read(file->text, &(struct definition_reader){
+                                                               listing_has_pmu, define, file}));
 }
 
 bool user_events_define(const char *name)

@@ -1,12 +1,10 @@
 #include "host/caches.h"
 
-#include <pthread.h>
 #include <string.h>
 
+#include "host/mishap.h"
 #include "host/processor.h"
 #include "host/text_file.h"
-
-static struct host_caches machine;
 
 struct cache_shape *cache_at(struct host_caches *caches, unsigned level, bool instructions_only)
 {
@@ -45,17 +43,19 @@ void caches_read_sysfs(struct host_caches *caches, const char *folder)
     }
 }
 
-static void describe_machine(void)
+static void describe_machine(void *found)
 {
-    caches_read_sysfs(&machine, "/sys/devices/system/cpu/cpu0/cache");
-    if (!machine.cache[CACHE_L1D].bytes) /* sandboxes hide that folder */
-        processor_describe_caches(&machine);
-    processor_describe_tlbs(&machine);
+    struct host_caches *machine = found;
+    caches_read_sysfs(machine, "/sys/devices/system/cpu/cpu0/cache");
+    if (!machine->cache[CACHE_L1D].bytes) /* sandboxes hide that folder */
+        processor_describe_caches(machine);
+    processor_describe_tlbs(machine);
 }
 
 const struct host_caches *host_caches(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, describe_machine);
-    return &machine;
+    static const void *_Atomic kept;
+    static const struct host_caches unknown;
+    const struct host_caches *machine = survey_once(&kept, sizeof unknown, describe_machine);
+    return machine ? machine : &unknown;
 }

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "host/mishap.h"
 #include "host/processor.h"
 #include "host/text_file.h"
 
@@ -55,7 +56,11 @@ uint64_t clock_nominal_khz(void)
     uint64_t known = atomic_load_explicit(&nominal, memory_order_relaxed);
     if (known)
         return known;
-    atomic_compare_exchange_strong(&nominal, &known, find_nominal_khz());
+    unsigned mark = mishap_mark();
+    uint64_t found = find_nominal_khz();
+    if (mishap_since(mark))
+        return found;
+    atomic_compare_exchange_strong(&nominal, &known, found);
     return nominal;
 }
 

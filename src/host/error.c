@@ -7,9 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <papi.h>
 
+#include "host/mishap.h"
 #include "host/tls.h"
 
 /* The text is mapped on a thread's first failure: it is too large for thread-local storage in a
@@ -69,6 +71,8 @@ int fail(int code, const char *format, ...)
     vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
     failure.code = code;
+    if (code == PAPI_ENOMEM)
+        mishap_note(ENOMEM);
     errno = saved_errno;
     return error_restore(&failure);
 }
@@ -81,6 +85,17 @@ int fail_null(const char *what)
 int fail_memory(void)
 {
     return fail(PAPI_ENOMEM, "out of memory; free some, or raise the process's limit");
+}
+
+int fail_descriptors(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    mishap_note(EMFILE);
+    return fail(PAPI_ECOUNT,
+                "no file descriptors are left (the limit is %llu), and each counter takes one per "
+                "thread; raise the limit with `ulimit -n`, or destroy unused event sets",
+                (unsigned long long)limit.rlim_cur);
 }
 
 const char *error_message(void)

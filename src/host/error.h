@@ -12,8 +12,9 @@ int fail(int code, const char *format, ...) __attribute__((cold, format(printf, 
 /* Fails with PAPI_EINVAL for a NULL argument; `what` is like "the array for the values". */
 int fail_null(const char *what) __attribute__((cold));
 
-/* Fails with PAPI_ENOMEM. */
+/* Fail with PAPI_ENOMEM and PAPI_ECOUNT. */
 int fail_memory(void) __attribute__((cold));
+int fail_descriptors(void) __attribute__((cold));
 
 /* This thread's latest failure; empty and 0 before the first. */
 const char *error_message(void);

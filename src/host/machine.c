@@ -1,6 +1,5 @@
 #include "host/machine.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 
 #include "host/caches.h"
 #include "host/clock.h"
+#include "host/mishap.h"
 #include "host/processor.h"
 #include "host/text_file.h"
 
@@ -15,8 +15,6 @@
 #define NODES "/sys/devices/system/node/"
 
 enum { LIST_BYTES = 4096, MOST_NODES = 1024 };
-
-static PAPI_hw_info_t machine;
 
 static const struct vendor {
     int code;
@@ -148,23 +146,23 @@ static void describe_memory(PAPI_mh_info_t *memory, const struct host_caches *ca
     }
 }
 
-static void describe_machine(void)
+static void describe_machine(void *found)
 {
+    PAPI_hw_info_t *machine = found;
     char first_processor[1024];
     text_file_read(first_processor, sizeof first_processor, "/proc/cpuinfo");
-    machine_identify(&machine, first_processor);
-    describe_topology(&machine);
-    describe_frequency(&machine);
-    describe_memory(&machine.mem_hierarchy, host_caches());
-    processor_hypervisor(machine.virtual_vendor_string, sizeof machine.virtual_vendor_string);
-    machine.virtualized = *machine.virtual_vendor_string != '\0';
+    machine_identify(machine, first_processor);
+    describe_topology(machine);
+    describe_frequency(machine);
+    describe_memory(&machine->mem_hierarchy, host_caches());
+    processor_hypervisor(machine->virtual_vendor_string, sizeof machine->virtual_vendor_string);
+    machine->virtualized = *machine->virtual_vendor_string != '\0';
 }
 
 const PAPI_hw_info_t *machine_info(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, describe_machine);
-    return &machine;
+    static const void *_Atomic kept;
+    return survey_once(&kept, sizeof(PAPI_hw_info_t), describe_machine);
 }
 
 static bool read_node_file(char text[LIST_BYTES], unsigned node, const char *name)

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/mishap.h"
+
 enum { PATH_BYTES = 512 };
 
 static size_t read_fully(int descriptor, char *text, size_t size)
@@ -15,6 +17,8 @@ static size_t read_fully(int descriptor, char *text, size_t size)
     size_t used = 0;
     while (used < size) {
         ssize_t got = read(descriptor, text + used, size - used);
+        if (got < 0)
+            mishap_note(errno);
         if (got > 0)
             used += (size_t)got;
         else if (got == 0 || errno != EINTR)
@@ -34,6 +38,8 @@ read_formatted(char *text, size_t size, const char *path_format, va_list argumen
     if (descriptor >= 0) {
         used = read_fully(descriptor, text, size - 1);
         close(descriptor);
+    } else {
+        mishap_note(errno);
     }
     text[used && text[used - 1] == '\n' ? used - 1 : used] = '\0';
     errno = saved_errno;

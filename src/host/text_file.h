@@ -1,4 +1,5 @@
-/* The kernel's small text files, read without stdio or the allocator. errno is left alone. */
+/* The kernel's small text files, read without stdio or the allocator. errno is left alone,
+ * and a mishap is noted (mishap.h). */
 #ifndef PAPILLON_HOST_TEXT_FILE_H
 #define PAPILLON_HOST_TEXT_FILE_H
 

@@ -15,7 +15,9 @@
 
 static void describe_machine(struct journal_header *header)
 {
+    static const PAPI_hw_info_t unknown;
     const PAPI_hw_info_t *machine = machine_info();
+    machine = machine ? machine : &unknown;
     memcpy(header->magic, JOURNAL_MAGIC, sizeof header->magic);
     header->version = JOURNAL_VERSION;
     header->family = rerun_loaded_at();

@@ -89,8 +89,8 @@ static enum verdict judge(pid_t tid, struct sleep *sleep)
 {
     char content[4096];
     *sleep = (struct sleep){.syscall = -1};
-    if (!read_task_file(tid, "/status", content, sizeof content))
-        return ENDED;
+    if (!read_task_file(tid, "/status", content, sizeof content)) /* or no descriptor is left */
+        return thread_cpu_ns(tid) ? LEAVE_ALONE : ENDED;
     char state = *field(content, "\nState:\t");
     const char *blocked = field(content, "\nSigBlk:\t");
     const char *pending = field(content, "\nSigPnd:\t");
@@ -165,7 +165,8 @@ static bool for_each_thread(void (*visit)(pid_t, struct round *), struct round *
         SYS(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory < 0)
         return false;
-    for (long bytes; (bytes = SYS(SYS_getdents64, directory, entries, sizeof entries)) > 0;) {
+    long bytes;
+    while ((bytes = SYS(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
         for (const char *at = entries; at < entries + bytes;
              at += ((const struct directory_entry *)at)->bytes) {
             const char *name = ((const struct directory_entry *)at)->name;
@@ -175,7 +176,7 @@ static bool for_each_thread(void (*visit)(pid_t, struct round *), struct round *
         }
     }
     SYS(SYS_close, directory);
-    return true;
+    return bytes == 0;
 }
 
 /* Some of those poked may end instead of answering. */

@@ -18,6 +18,7 @@
 #include "handlers.h"
 #include "hold.h"
 #include "host/error.h"
+#include "host/mishap.h"
 #include "host/text_file.h"
 #include "loader.h"
 #include "run.h"
@@ -94,9 +95,9 @@ static int add_event(const char *text, size_t length, unsigned *mode)
                     "PAPILLON_RUN_EVENTS holds more than 128 events, or too long a name");
     snprintf(name, sizeof name, "%.*s", (int)length, text);
     int preset = preset_named(name);
-    int status = find_recipe(name, preset, &recipe);
-    if (status)
-        return status;
+    unsigned mark = mishap_mark();
+    if (mishap_check(mark, find_recipe(name, preset, &recipe)))
+        return error_code();
     if (recipe.terms[0].cpu >= 0 || recipe.terms[0].domain & ~PAPI_DOM_USER)
         return fail(PAPI_ENOSUPP,
                     "the engine cannot count %s: it sees only user mode, and on any CPU", name);
@@ -167,13 +168,13 @@ static void follow_team(int segment, pid_t owner, const char *unable)
         return;
     ledger_end_exec(ledger, getpid());
     atlas_attach(ledger->atlas);
+    if (!unable && ledger->mode & MODES_THAT_RECORD && settings_complete())
+        unable = error_message();
     if (unable) {
         ledger_lose(ledger, unable);
         ledger_detach(ledger);
         return;
     }
-    if (ledger->mode & MODES_THAT_RECORD)
-        settings_complete();
     if (owner == getpid())
         crew_continue(&run.crew, ledger, owner, &descendants);
     else if (!crew_continue(&visited, ledger, owner, &descendants))

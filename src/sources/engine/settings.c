@@ -11,6 +11,7 @@
 
 #include "host/caches.h"
 #include "host/error.h"
+#include "host/mishap.h"
 #include "host/text_file.h"
 
 enum {
@@ -205,8 +206,9 @@ static struct geometry host_geometry(enum part part)
     return geometry_of(part, tlb->entries, tlb->ways, 1);
 }
 
-void settings_complete(void)
+int settings_complete(void)
 {
+    unsigned mark = mishap_mark();
     pthread_mutex_lock(&lock);
     for (int part = 0; part < PART_COUNT && !complete; part++) {
         uint64_t size = given.parts[part].size;
@@ -216,6 +218,7 @@ void settings_complete(void)
     }
     if (!complete)
         engine_settings.cpus = get_nprocs();
-    complete = true;
+    complete = !mishap_since(mark);
     pthread_mutex_unlock(&lock);
+    return mishap_check(mark, PAPI_OK);
 }

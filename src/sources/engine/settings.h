@@ -25,7 +25,7 @@ extern struct engine_settings engine_settings;
 
 int settings_read(void);
 /* Fills in from the machine what was not set. */
-void settings_complete(void);
+int settings_complete(void);
 const char *settings_part_name(enum part part);
 
 #endif

@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "host/mishap.h"
+
 static long call(long number, long a, long b, long c, long d, long e)
 {
     int saved_errno = errno;
@@ -83,8 +85,10 @@ pid_t kernel_thread_id(void)
 int kernel_list(const char *folder, void (*visit)(const char *name, void *context), void *context)
 {
     long listing = call(SYS_openat, AT_FDCWD, (long)folder, O_DIRECTORY | O_CLOEXEC, 0, 0);
-    if (listing < 0)
+    if (listing < 0) {
+        mishap_note((int)-listing);
         return (int)listing;
+    }
     alignas(struct dirent64) char entries[2048] = {0};
     long size;
     while ((size = call(SYS_getdents64, listing, (long)entries, sizeof entries, 0, 0)) > 0) {
@@ -96,5 +100,6 @@ int kernel_list(const char *folder, void (*visit)(const char *name, void *contex
         }
     }
     kernel_close((int)listing);
+    mishap_note((int)-size);
     return (int)size;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "events/cpus/generic.h"
+#include "host/mishap.h"
 #include "host/text_file.h"
 #include "sources/kernel/calls.h"
 #include "sources/kernel/probe.h"
@@ -60,11 +61,14 @@ void core_types_read(struct core_types *types)
         *types = *kept;
         return;
     }
+    unsigned mark = mishap_mark();
     const struct pmus *cores = pmus_of_cores();
     *types = (struct core_types){.count = cores->count ? cores->count : 1};
     for (size_t k = 0; k < cores->count; k++)
         types->list[k] = describe(&cores->units[k]);
-    struct core_types *none = NULL, *copy = types->list->model ? malloc(sizeof *copy) : NULL;
+    struct core_types *none = NULL, *copy = types->list->model && !mishap_since(mark)
+                                                ? malloc(sizeof *copy)
+                                                : NULL;
     if (copy)
         *copy = *types;
     if (copy && !atomic_compare_exchange_strong(&kept, &none, copy))
@@ -95,8 +99,9 @@ static bool arm_announces(const struct pmu *pmu, uint64_t number)
         char folder[sizeof PMU_FOLDER + PMU_NAME_BYTES + sizeof "/events"];
         snprintf(folder, sizeof folder, PMU_FOLDER "/%s/events", pmu->name);
         struct announcements found = {pmu, 0};
+        unsigned mark = mishap_mark();
         kernel_list(folder, note_announcement, &found);
-        *events = found.events;
+        *events = mishap_since(mark) ? 0 : found.events;
     }
     return *events >> number & 1;
 }
@@ -104,8 +109,11 @@ static bool arm_announces(const struct pmu *pmu, uint64_t number)
 static bool passes_trial(atomic_int *trust, uint32_t type, uint64_t config)
 {
     struct counter_spec witness = spec_of(type, config, SPEC_EVERY_CORE);
-    if (*trust == UNTRIED)
-        *trust = probe_stays_at_zero(&witness) ? SILENT : TRUSTED;
+    unsigned mark = mishap_mark();
+    if (*trust == UNTRIED) {
+        enum trust found = probe_stays_at_zero(&witness) ? SILENT : TRUSTED;
+        *trust = mishap_since(mark) ? UNTRIED : found;
+    }
     return *trust == TRUSTED;
 }
 

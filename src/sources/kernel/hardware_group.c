@@ -97,7 +97,7 @@ static void map_pages(struct seat *seat)
 static int seat_open(struct seat *seat, const struct teams_request *request, uint64_t owner)
 {
     if (!pmus_known())
-        return refusal_no_descriptors();
+        return fail_descriptors();
     int status = teams_open(&seat->teams, request);
     if (status != PAPI_OK)
         return status;

@@ -1,5 +1,6 @@
 #include "sources/kernel/listing.h"
 
+#include <errno.h>
 #include <linux/perf_event.h>
 #include <papi.h>
 #include <stdatomic.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #include "events/cpus/generic.h"
+#include "host/mishap.h"
 
 struct row {
     char *name;
@@ -19,7 +21,7 @@ struct listing {
     int (*find)(const char *name, struct recipe *recipe);
     struct row *rows;
     size_t count, capacity, event_count;
-    bool event_is_listed, incomplete;
+    bool event_is_listed;
 };
 
 static bool append(struct listing *listing, const char *name, const char *description, bool is_mask)
@@ -44,12 +46,11 @@ void listing_offer(struct listing *listing, const char *name, const char *descri
     struct recipe recipe;
     /* PAPI_event_code_to_name would cut a longer name short. */
     int status = strlen(name) < PAPI_MAX_STR_LEN ? listing->find(name, &recipe) : PAPI_ENOEVNT;
-    listing->incomplete |= status == PAPI_ECOUNT || status == PAPI_ENOMEM;
     if (!is_mask)
         listing->event_is_listed = status == PAPI_OK;
-    if (status == PAPI_OK)
-        listing->incomplete |=
-            !append(listing, name, description, is_mask && listing->event_is_listed);
+    if (status == PAPI_OK &&
+        !append(listing, name, description, is_mask && listing->event_is_listed))
+        mishap_note(ENOMEM);
 }
 
 void listing_offer_generic(struct listing *listing, bool software)
@@ -72,10 +73,13 @@ static const struct listing *gathered(struct lazy_listing *lazy)
 {
     struct listing *none = NULL, *listing = lazy->kept ? NULL : calloc(1, sizeof *listing);
     if (listing) {
+        unsigned mark = mishap_mark();
         listing->find = lazy->find;
         lazy->gather(listing);
-        if (listing->incomplete || !atomic_compare_exchange_strong(&lazy->kept, &none, listing))
+        if (mishap_since(mark) || !atomic_compare_exchange_strong(&lazy->kept, &none, listing))
             discard(listing);
+    } else if (!lazy->kept) {
+        mishap_note(ENOMEM);
     }
     return lazy->kept;
 }

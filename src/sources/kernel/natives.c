@@ -169,7 +169,7 @@ int hardware_find_native(const char *text, struct recipe *recipe)
     if (status != PAPI_OK)
         return status;
     if (!pmus_known())
-        return refusal_no_descriptors();
+        return fail_descriptors();
     core_types_read(&cores);
     *recipe = (struct recipe){.term_count = 1, .quality = PAPILLON_MEASURED};
     status = encode(&name, &cores, recipe);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "host/mishap.h"
 #include "host/text_file.h"
 #include "sources/kernel/calls.h"
 
@@ -41,6 +42,8 @@ static bool describe(struct pmu *pmu)
     if (!text_file_read(text, sizeof text, PMU_FOLDER "/%s/%s", pmu->name, list))
         return true;
     pmu->cpus = strdup(text);
+    if (!pmu->cpus)
+        mishap_note(ENOMEM);
     return pmu->cpus != NULL;
 }
 
@@ -62,6 +65,8 @@ static void visit(const char *name, void *context)
     struct pmu *units = realloc(found->units, (found->count + 1) * sizeof *units);
     if (units)
         found->units = units;
+    else
+        mishap_note(ENOMEM);
     if (!units || !describe(&pmu))
         survey->incomplete = true;
     else if (!is_offline(&pmu))
@@ -85,13 +90,16 @@ static void discard(struct pmus *pmus)
 static const struct pmus *survey_into(struct pmus *_Atomic *kept, bool of_cores)
 {
     struct survey survey = {.found = calloc(1, sizeof(struct pmus)), .of_cores = of_cores};
-    if (!survey.found)
+    unsigned mark = mishap_mark();
+    if (!survey.found) {
+        mishap_note(ENOMEM);
         return &none;
-    int error = -kernel_list(PMU_FOLDER, visit, &survey);
+    }
+    kernel_list(PMU_FOLDER, visit, &survey);
     if (survey.found->count > 1)
         qsort(survey.found->units, survey.found->count, sizeof(struct pmu), by_name);
     struct pmus *earlier = NULL;
-    if (survey.incomplete || error == EMFILE || error == ENFILE || error == ENOMEM ||
+    if (survey.incomplete || mishap_since(mark) ||
         !atomic_compare_exchange_strong(kept, &earlier, survey.found)) {
         discard(survey.found);
         return earlier ? earlier : &none;

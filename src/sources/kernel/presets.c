@@ -14,6 +14,7 @@
 
 #include "events/presets.h"
 #include "host/error.h"
+#include "host/mishap.h"
 #include "host/text_file.h"
 #include "sources/kernel/cores.h"
 #include "sources/kernel/hardware_group.h"
@@ -226,7 +227,8 @@ int hardware_find_preset(int code, struct recipe *recipe)
         return fail(PAPI_ENOEVNT, "%#x is not a preset's code; papi_avail lists them", code);
     if (!found[index]) {
         struct resolved *none = NULL, *preset = calloc(1, sizeof *preset);
-        int status = preset ? resolve(code, preset) : refusal_no_memory();
+        unsigned mark = mishap_mark();
+        int status = preset ? mishap_check(mark, resolve(code, preset)) : refusal_no_memory();
         if (status != PAPI_OK || !atomic_compare_exchange_strong(&found[index], &none, preset))
             free(preset);
         if (status != PAPI_OK)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "host/error.h"
+#include "host/mishap.h"
 #include "sources/kernel/calls.h"
 #include "sources/kernel/hardware_group.h"
 #include "sources/kernel/kernel.h"
@@ -25,6 +26,8 @@ static void spin(void)
 static void miss_the_cache(void)
 {
     volatile char *pages = calloc(PAGES_TOUCHED, PAGE_BYTES);
+    if (!pages)
+        mishap_note(ENOMEM);
     for (size_t i = 0; pages && i < 4 * PAGES_TOUCHED; i++)
         pages[i % PAGES_TOUCHED * PAGE_BYTES]++;
     free((void *)pages);
@@ -93,7 +96,7 @@ static enum hardware_state probe_thoroughly(void)
     return HARDWARE_BARRED;
 }
 
-enum hardware_state hardware_probe(void)
+static enum hardware_state probe(void)
 {
     struct perf_event_attr attr = {.size = sizeof attr,
                                    .type = PERF_TYPE_HARDWARE,
@@ -103,6 +106,8 @@ enum hardware_state hardware_probe(void)
     long count = count_cycles_simply(&attr);
     if (count > 0)
         return HARDWARE_WORKS;
+    if (count == -EMFILE || count == -ENFILE || count == -ENOMEM)
+        return state_after(refusal_to_open((int)-count, &attr, 0, -1));
     if (count < 0 && pmus_known() && pmus_of_cores()->count == 0) {
         /* Where there is nothing to count with, advice on permissions would mislead. */
         bool sysfs_is_there = count == -ENOENT || pmu_named("software");
@@ -110,6 +115,13 @@ enum hardware_state hardware_probe(void)
                                           : refusal_to_open((int)-count, &attr, 0, -1));
     }
     return probe_thoroughly();
+}
+
+enum hardware_state hardware_probe(void)
+{
+    unsigned mark = mishap_mark();
+    enum hardware_state state = probe();
+    return state != HARDWARE_WORKS && mishap_check(mark, PAPI_OK) ? HARDWARE_BUSY : state;
 }
 
 static int most_that_fit(struct counter_spec spec)
@@ -128,8 +140,12 @@ int probe_capacity(void)
 {
     static const uint64_t events[] = {PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_INSTRUCTIONS,
                                       PERF_COUNT_HW_CPU_CYCLES};
-    static atomic_int capacity;
+    static atomic_int kept;
+    unsigned mark = mishap_mark();
+    int capacity = kept;
     for (size_t i = 0; capacity == 0 && i < sizeof events / sizeof *events; i++)
         capacity = most_that_fit(spec_of(PERF_TYPE_HARDWARE, events[i], SPEC_EVERY_CORE));
+    if (!mishap_since(mark))
+        kept = capacity;
     return capacity;
 }

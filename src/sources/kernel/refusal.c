@@ -6,7 +6,6 @@
 #include <papi.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "host/error.h"
 #include "host/text_file.h"
@@ -65,16 +64,6 @@ static int not_permitted(int error, const struct perf_event_attr *attr, pid_t th
                             "look for perf_event in the system's audit log");
 }
 
-int refusal_no_descriptors(void)
-{
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return fail(PAPI_ECOUNT,
-                "no file descriptors are left (the limit is %llu), and each counter takes one per "
-                "thread; raise the limit with `ulimit -n`, or destroy unused event sets",
-                (unsigned long long)limit.rlim_cur);
-}
-
 static int no_such_event(const struct perf_event_attr *attr, int code)
 {
     bool for_core = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
@@ -100,7 +89,7 @@ int refusal_to_open(int error, const struct perf_event_attr *attr, pid_t thread,
                                                     " it needs CONFIG_PERF_EVENTS");
     case EMFILE:
     case ENFILE:
-        return refusal_no_descriptors();
+        return fail_descriptors();
     case ENOMEM:
         return refusal_no_memory();
     case ESRCH:
@@ -118,6 +107,14 @@ int refusal_to_open(int error, const struct perf_event_attr *attr, pid_t thread,
         return fail(PAPI_EINVAL, "CPU %d is not online; choose among %s", cpu, online);
     return no_such_event(attr,
                          error == EOPNOTSUPP || error == ENODEV ? PAPI_ENOSUPP : PAPI_ENOEVNT);
+}
+
+int refusal_to_enable(int error)
+{
+    return fail(error == EPERM || error == EACCES ? PAPI_EPERM : PAPI_ESYS,
+                "a counter opens but cannot be enabled (%s); a security policy must allow ioctl on "
+                "perf_event's descriptors",
+                strerror(error));
 }
 
 int refusal_no_pmu(void)

@@ -12,7 +12,7 @@ int refusal_to_open(int error, const struct perf_event_attr *attr, pid_t thread,
 int refusal_no_pmu(void);
 int refusal_too_many(void);
 int refusal_counters_taken(void);
-int refusal_no_descriptors(void);
+int refusal_to_enable(int error);
 int refusal_no_memory(void);
 
 #endif

@@ -276,10 +276,13 @@ int software_stop(struct group *base, struct reading *readings)
 static int open_teams(struct software_group *group)
 {
     int status = group->request.count ? teams_open(&group->teams, &group->request) : PAPI_OK;
-    for (size_t i = 0; i < group->teams.count; i++)
+    int error = 0;
+    for (size_t i = 0; i < group->teams.count && !error; i++)
         if (!group->teams.list[i].threshold)
-            team_enable(&group->teams.list[i]);
-    return status;
+            error = team_enable(&group->teams.list[i]);
+    if (error)
+        teams_close(&group->teams);
+    return error ? refusal_to_enable(error) : status;
 }
 
 enum fallback { FOR_NOTHING, FOR_SCHEDULING, FOR_EVERYTHING };

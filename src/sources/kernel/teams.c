@@ -31,15 +31,13 @@ void teams_close(struct teams *teams)
     *teams = (struct teams){0};
 }
 
-void team_enable(struct team *team)
+int team_enable(struct team *team)
 {
     int leader = team->members->descriptor;
-    if (team->threshold && !team->rationed) {
-        team->rationed = true;
-        kernel_control(leader, PERF_EVENT_IOC_REFRESH, SIGNAL_RATION);
-    } else {
-        kernel_control(leader, PERF_EVENT_IOC_ENABLE, 0);
-    }
+    if (!team->threshold || team->rationed)
+        return -kernel_control(leader, PERF_EVENT_IOC_ENABLE, 0);
+    team->rationed = true;
+    return -kernel_control(leader, PERF_EVENT_IOC_REFRESH, SIGNAL_RATION);
 }
 
 /* The team whose enabled time stands for all core types is enabled last, and read and disabled
@@ -48,8 +46,9 @@ void teams_enable(struct teams *teams)
 {
     if (teams_are_parents(teams))
         return;
-    for (size_t i = teams->count; i-- > 0;)
-        team_enable(&teams->list[i]);
+    teams->refusal = 0;
+    for (size_t i = teams->count; i-- > 0 && !teams->refusal;)
+        teams->refusal = team_enable(&teams->list[i]);
 }
 
 void teams_disable(struct teams *teams)

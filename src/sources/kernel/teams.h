@@ -32,6 +32,7 @@ struct teams {
     struct team *list;
     size_t member_count, count, counter_count;
     pid_t process;
+    int refusal; /* the errno value of the latest teams_enable(), or 0 */
     bool read_singly, timed;
 };
 
@@ -52,7 +53,7 @@ void teams_close(struct teams *teams);
 /* Enabling also revives a team that has lost its counters. In a forked child both do nothing. */
 void teams_enable(struct teams *teams);
 void teams_disable(struct teams *teams);
-void team_enable(struct team *team);
+int team_enable(struct team *team); /* 0, or an errno value */
 
 int teams_read(const struct teams *teams, struct reading *readings);
 void teams_settle_times(struct reading *readings, size_t count);

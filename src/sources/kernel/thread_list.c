@@ -55,7 +55,7 @@ int thread_list_read(struct thread_list *list, pid_t thread)
     free(list->ids);
     *list = (struct thread_list){0};
     if (error == EMFILE || error == ENFILE)
-        return refusal_no_descriptors();
+        return fail_descriptors();
     return survey.out_of_memory
                ? refusal_no_memory()
                : fail(PAPI_ESYS, "%s lists no threads; the process has exited, or /proc is missing",

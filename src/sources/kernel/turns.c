@@ -117,7 +117,7 @@ static bool put_rivals_back(const struct turn *turn)
 static bool try_to_enable(const struct turn *turn)
 {
     teams_enable(turn->teams);
-    bool fits = teams_hold_counters(turn->teams);
+    bool fits = !turn->teams->refusal && teams_hold_counters(turn->teams);
     if (!fits)
         teams_disable(turn->teams);
     return put_rivals_back(turn) && fits;
@@ -157,6 +157,8 @@ int turn_take(struct turn *turn)
         return fail(PAPI_ENOEVST, "these counters are closed, or belong to the parent process; "
                                   "call PAPI_library_init and create a new event set");
     enum outcome outcome = admit_in_order(turn);
+    if (turn->teams->refusal)
+        return refusal_to_enable(turn->teams->refusal);
     if (outcome == NO_ROOM_NOW)
         return fail(PAPI_ECNFLCT, "the CPU has too few counters for this event set beside those "
                                   "that are running; stop one first, or use PAPI_set_multiplex");
@@ -174,6 +176,8 @@ void turn_end(struct turn *turn)
 int turn_rehearse(struct turn *turn)
 {
     enum outcome outcome = admit_in_order(turn);
+    if (turn->teams->refusal)
+        return refusal_to_enable(turn->teams->refusal);
     if (outcome == ADMITTED)
         turn_end(turn);
     return outcome == NO_ROOM ? refusal_counters_taken() : PAPI_OK;

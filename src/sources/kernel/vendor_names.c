@@ -24,30 +24,33 @@ enum { PMU_NUMBERS = PFM_PMU_MAX + 2048 };
 
 static struct {
     FUNCTIONS(AS_POINTER)
-    bool ready;
+    _Atomic bool ready;
 } pfm;
 
+static void *_Atomic library;
+
 /* It is never terminated, for the program may be using it too. */
-static void load(void)
+static void initialise(void)
 {
-    int saved_errno = errno, cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    void *library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
-    bool found = library != NULL;
-    if (library) {
-        FUNCTIONS(AS_LOOKUP)
-    }
+    bool found = true;
+    FUNCTIONS(AS_LOOKUP)
     pfm.ready = found && pfm.initialize() == PFM_SUCCESS;
-    if (!found)
-        dlerror();
-    pthread_setcancelstate(cancellation, NULL);
-    errno = saved_errno;
 }
 
+/* Tried again each time, since dlopen also fails for lack of descriptors or memory. */
 static bool is_loaded(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
+    if (pfm.ready)
+        return true;
+    int saved_errno = errno, cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    if (library || (library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL)))
+        pthread_once(&once, initialise);
+    if (!pfm.ready)
+        dlerror();
+    pthread_setcancelstate(cancellation, NULL);
+    errno = saved_errno;
     return pfm.ready;
 }
 

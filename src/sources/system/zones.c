@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/mishap.h"
 #include "host/text_file.h"
 
 const char *zones_folder = "/sys/class/powercap";
@@ -38,15 +39,17 @@ struct zone {
 static struct zone_events tables[NAMING_COUNT];
 static bool is_scanned;
 
-/* The event of that name, made if need be. Without memory for it, it is not offered. */
+/* The event of that name, made if need be. */
 static struct zone_event *event_named(struct zone_events *table, const char *name)
 {
     for (size_t i = 0; i < table->count; i++)
         if (strcmp(table->events[i].name, name) == 0)
             return &table->events[i];
     struct zone_event *events = reallocarray(table->events, table->count + 1, sizeof *events);
-    if (!events)
+    if (!events) {
+        mishap_note(ENOMEM);
         return NULL;
+    }
     table->events = events;
     struct zone_event *event = memset(&events[table->count++], 0, sizeof *event);
     snprintf(event->name, sizeof event->name, "%s", name);
@@ -122,10 +125,13 @@ static bool add_zone(struct zone *zone, int number, int subzone)
 const struct zone_events *zone_events(enum naming naming)
 {
     struct zone zone;
+    unsigned mark = mishap_mark();
     for (int number = 0; !is_scanned && add_zone(&zone, number, -1); number++)
         for (int subzone = 0; add_zone(&zone, number, subzone);)
             subzone++;
     is_scanned = true;
+    if (mishap_since(mark)) /* a sum would lack a die */
+        zones_forget();
     return &tables[naming];
 }
 
