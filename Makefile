@@ -13,6 +13,7 @@ with_peers = PAPILLON_PEERS="$$(scripts/peers.sh)"
 TESTS = -DPAPILLON_TESTS=ON
 ASAN = $(TESTS) -DPAPILLON_SANITIZE=address,undefined
 TSAN = $(TESTS) -DPAPILLON_SANITIZE=thread
+FUZZ = $(TESTS) -DCMAKE_C_COMPILER=clang -DPAPILLON_SANITIZE=fuzzer-no-link,address,undefined
 
 .PHONY: demo deps package cross test test-guest test-plain test-asan test-tsan test-programs test-papi-suite test-deps bench lint clean
 .NOTPARALLEL:
@@ -74,6 +75,13 @@ test-papi-suite: test-deps
 bench: test-deps
 	$(call build,plain,$(TESTS),all benchmarks)
 	$(with_peers) bench/run.sh $(BUILD)/plain
+
+# make fuzz [SECONDS=120] [PARSERS="groups journal"]
+.PHONY: fuzz
+fuzz:
+	@scripts/deps.sh build test fuzz
+	$(call build,fuzz,$(FUZZ),fuzzers)
+	scripts/fixed-layout.sh tests/fuzz/run.py $(BUILD)/fuzz $(or $(SECONDS),120) $(PARSERS)
 
 lint:
 	@scripts/deps.sh build package test lint

@@ -10,9 +10,3 @@ endforeach()
 target_link_options(core_memory PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=reallocarray)
 set_tests_properties(core_threads core_files PROPERTIES LABELS tsan)
-
-# The script builds the fuzzer with clang. This target is for the other compiler and the linter.
-add_library(fuzz_definitions OBJECT fuzz_definitions.c)
-target_link_libraries(fuzz_definitions PRIVATE papillon_internal)
-papillon_register_test(core_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.sh -seed=1 -runs=50000)
-set_tests_properties(core_fuzz PROPERTIES LABELS unsanitized)

@@ -6,12 +6,16 @@ set_tests_properties(kernel_hardware PROPERTIES RUN_SERIAL ON)
 papillon_test(kernel_software SOURCES sets.c software.c)
 papillon_add_entry_points(kernel_software 2)
 
-papillon_test(kernel_replay SOURCES sets.c replay/barriers.c replay/files.c replay/hybrids.c
-  replay/machines.c replay/names.c replay/presets.c replay/registers.c replay/script.c
+# Stands in for perf_event, in a program that has the library's own objects.
+add_library(scripted_kernel OBJECT replay/files.c replay/machines.c replay/script.c
   replay/wrappers.c)
-papillon_add_entry_points(kernel_replay 2)
-target_link_options(kernel_replay PRIVATE
+target_include_directories(scripted_kernel PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_options(scripted_kernel INTERFACE
   LINKER:--wrap=syscall,--wrap=open,--wrap=clock_gettime,--wrap=sched_getaffinity)
+
+papillon_test(kernel_replay LIBRARIES scripted_kernel SOURCES sets.c replay/barriers.c
+  replay/hybrids.c replay/names.c replay/presets.c replay/registers.c replay/suite.c)
+papillon_add_entry_points(kernel_replay 2)
 
 papillon_test(kernel_tables SOURCES tables.c LIBRARIES papillon_internal pfm)
 target_compile_definitions(kernel_tables PRIVATE

@@ -26,12 +26,6 @@ if(TARGET papillon_reader)
   add_executable(regions_dump dump.c)
   target_link_libraries(regions_dump PRIVATE papillon_reader)
   regions_test(files)
-
-  # The script builds the fuzzer with clang. This target is for the other compiler and the linter.
-  add_library(fuzz_reader OBJECT fuzz_reader.c)
-  target_link_libraries(fuzz_reader PRIVATE papillon_internal)
-  papillon_register_test(regions_fuzz ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.sh -seed=1 -runs=10000)
-  set_tests_properties(regions_fuzz PROPERTIES LABELS unsanitized)
 endif()
 
 papillon_test(regions_names SOURCES names.c)

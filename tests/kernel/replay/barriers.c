@@ -1,7 +1,7 @@
 /* Each reason that counters are out of reach has a message of its own. */
 #include <errno.h>
 
-#include "kernel/replay/machines.h"
+#include "kernel/replay/suite.h"
 #include "sources/kernel/kernel.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"

@@ -1,5 +1,5 @@
 /* CPUs with two types of core. */
-#include "kernel/replay/machines.h"
+#include "kernel/replay/suite.h"
 
 static void run_on_both(uint64_t on_large, uint64_t on_small)
 {

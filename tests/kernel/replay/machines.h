@@ -4,7 +4,6 @@
 
 #include "kernel/replay/files.h"
 #include "kernel/replay/script.h"
-#include "kernel/sets.h"
 
 #define PMUS "/sys/bus/event_source/devices"
 
@@ -22,15 +21,5 @@ void machine_arm(unsigned midr);
 void machine_big_little(void);
 /* An energy meter and a memory controller on each of two sockets. */
 void machine_add_shared_units(void);
-
-/* Starts the set, with nothing but script_run() to advance it. */
-void start_quietly(int set);
-long long count_steps(const char *event, long long steps);
-
-void add_register_tests(TCase *tests);
-void add_hybrid_tests(TCase *tests);
-void add_barrier_tests(TCase *tests);
-void add_name_tests(TCase *tests);
-void add_preset_tests(TCase *tests);
 
 #endif

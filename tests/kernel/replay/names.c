@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernel/replay/machines.h"
+#include "kernel/replay/suite.h"
 #include "sources/kernel/kernel.h"
 
 enum { RAW = PERF_TYPE_RAW, CACHE = PERF_TYPE_HW_CACHE };

@@ -1,5 +1,5 @@
 /* The presets of CPUs that the machine does not have. */
-#include "kernel/replay/machines.h"
+#include "kernel/replay/suite.h"
 
 /* Each of the eight kinds of arithmetic instruction comes at a rate of its own. */
 static void give_intel_arithmetic(void)

@@ -1,5 +1,5 @@
 /* x86's rdpmc. */
-#include "kernel/replay/machines.h"
+#include "kernel/replay/suite.h"
 
 static int started_set(void)
 {

@@ -1,0 +1,18 @@
+/* What the tests on scripted machines share. */
+#ifndef TESTS_KERNEL_REPLAY_SUITE_H
+#define TESTS_KERNEL_REPLAY_SUITE_H
+
+#include "kernel/replay/machines.h"
+#include "kernel/sets.h"
+
+/* Starts the set, with nothing but script_run() to advance it. */
+void start_quietly(int set);
+long long count_steps(const char *event, long long steps);
+
+void add_register_tests(TCase *tests);
+void add_hybrid_tests(TCase *tests);
+void add_barrier_tests(TCase *tests);
+void add_name_tests(TCase *tests);
+void add_preset_tests(TCase *tests);
+
+#endif
