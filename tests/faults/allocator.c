@@ -1,0 +1,62 @@
+/* Takes the place of the allocator for the whole process, the C library's own calls included. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "trial.h"
+
+#if UNDER_ASAN
+#define REAL(name) __interceptor_##name
+#else
+#define REAL(name) __libc_##name
+#endif
+
+void *REAL(malloc)(size_t size);
+void *REAL(calloc)(size_t count, size_t size);
+void *REAL(realloc)(void *block, size_t size);
+void *REAL(memalign)(size_t alignment, size_t size);
+void REAL(free)(void *block);
+
+atomic_long live_blocks;
+
+static bool is_refused(void)
+{
+    int error = trial_error_for(ALLOCATING);
+    if (error)
+        errno = error;
+    return error;
+}
+
+static void *counted(void *block)
+{
+    live_blocks += block != NULL;
+    return block;
+}
+
+void *malloc(size_t size)
+{
+    return is_refused() ? NULL : counted(REAL(malloc)(size));
+}
+
+void *calloc(size_t count, size_t size)
+{
+    return is_refused() ? NULL : counted(REAL(calloc)(count, size));
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    return is_refused() ? NULL : counted(REAL(memalign)(alignment, size));
+}
+
+void *realloc(void *block, size_t size)
+{
+    if (!block)
+        return malloc(size);
+    live_blocks -= !size;
+    return size && is_refused() ? NULL : REAL(realloc)(block, size);
+}
+
+void free(void *block)
+{
+    live_blocks -= block != NULL;
+    REAL(free)(block);
+}

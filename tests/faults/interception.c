@@ -1,0 +1,142 @@
+#include "interception.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* The tests' own input and output go by readv and writev, which are not here. */
+static const struct {
+    enum fault_kind kind;
+    long number;
+} calls[] = {
+    {MAPPING, SYS_mmap},
+    {MAPPING, SYS_mremap},
+    {MAPPING, SYS_mprotect},
+    {MAPPING, SYS_shmget},
+    {MAPPING, SYS_shmat},
+    {OPENING, SYS_openat},
+    {OPENING, SYS_memfd_create},
+    {OPENING, SYS_timer_create},
+    {OPENING, SYS_perf_event_open},
+    {READING, SYS_read},
+    {READING, SYS_pread64},
+    {READING, SYS_getdents64},
+    {READING, SYS_readlinkat},
+    {READING, SYS_ioctl},
+    {WRITING, SYS_write},
+    {WRITING, SYS_pwrite64},
+    {WRITING, SYS_fallocate},
+    {WRITING, SYS_ftruncate},
+    {WRITING, SYS_mkdirat},
+    {WRITING, SYS_renameat},
+    {WRITING, SYS_renameat2},
+#ifdef __x86_64__
+    {READING, SYS_readlink},
+    {WRITING, SYS_mkdir},
+    {WRITING, SYS_rename},
+#endif
+    {OPENING_COUNTERS, SYS_perf_event_open},
+};
+
+enum { CALL_COUNT = sizeof calls / sizeof *calls };
+
+enum fault_kind kind_of_call(long number)
+{
+    for (size_t i = 0; i < CALL_COUNT; i++)
+        if (calls[i].number == number && calls[i].kind == trial->fault.kind)
+            return calls[i].kind;
+    return NO_FAULT;
+}
+
+/* Before Linux 5.5 a call that was reported cannot be let through. */
+static bool can_continue_calls(void)
+{
+    struct utsname system;
+    return !uname(&system) && strverscmp(system.release, "5.5") >= 0;
+}
+
+static int install_filter(enum fault_kind kind)
+{
+    struct sock_filter code[2 * CALL_COUNT + 2], *next = code;
+    *next++ =
+        (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+    for (size_t i = 0; i < CALL_COUNT; i++) {
+        if (calls[i].kind != kind)
+            continue;
+        *next++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i].number, 0, 1);
+        *next++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
+    }
+    *next++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    if (!can_continue_calls() || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+        return -1;
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                        &(struct sock_fprog){next - code, code});
+}
+
+struct letter {
+    char byte;
+    struct iovec body;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct msghdr message;
+};
+
+static struct msghdr *prepare_letter(struct letter *letter, bool has_descriptor)
+{
+    *letter =
+        (struct letter){.body = {&letter->byte, 1},
+                        .message = {.msg_iov = &letter->body,
+                                    .msg_iovlen = 1,
+                                    .msg_control = letter->control,
+                                    .msg_controllen = has_descriptor * sizeof letter->control}};
+    return &letter->message;
+}
+
+bool interception_begin(enum fault_kind kind, int line)
+{
+    struct letter letter;
+    int listener = kind == NO_FAULT ? -1 : install_filter(kind);
+    prepare_letter(&letter, listener >= 0);
+    struct cmsghdr *header = CMSG_FIRSTHDR(&letter.message);
+    if (header) {
+        *header = (struct cmsghdr){CMSG_LEN(sizeof listener), SOL_SOCKET, SCM_RIGHTS};
+        memcpy(CMSG_DATA(header), &listener, sizeof listener);
+    }
+    REQUIRE(sendmsg(line, &letter.message, 0) == 1);
+    if (listener >= 0)
+        close(listener);
+    return kind == NO_FAULT || listener >= 0;
+}
+
+int interception_receive(int line)
+{
+    struct letter letter;
+    int listener = -1;
+    if (recvmsg(line, prepare_letter(&letter, true), 0) == 1 && CMSG_FIRSTHDR(&letter.message))
+        memcpy(&listener, CMSG_DATA(CMSG_FIRSTHDR(&letter.message)), sizeof listener);
+    return listener;
+}
+
+/* The library's last resort is to say so on stderr. */
+static bool is_message(const struct seccomp_data *call)
+{
+    return call->nr == SYS_write && call->args[0] == STDERR_FILENO;
+}
+
+void interception_answer(int listener)
+{
+    struct seccomp_notif request = {0};
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request))
+        return; /* a signal took the call back */
+    int error = is_message(&request.data) ? 0 : trial_error_for(trial->fault.kind);
+    struct seccomp_notif_resp answer = {
+        .id = request.id, .error = -error, .flags = error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE};
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}

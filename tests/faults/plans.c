@@ -1,0 +1,128 @@
+/* The plans for the sources that this machine really has. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include <papi.h>
+
+#include "plan.h"
+#include "privacy.h"
+#include "work.h"
+
+#define ANY_SOURCE (PAPILLON_ENGINE ? "engine" : "auto")
+#define EXACTLY(count) count, count
+
+enum { MANY = 1000000000, SPARE_FAULTS = 60, THRESHOLD = 50000 };
+
+static int count_process(int set)
+{
+    return PAPI_set_opt(PAPI_GRANUL, &(PAPI_option_t){.granularity = {0, set, PAPI_GRN_PROC}});
+}
+
+static int count_children(int set)
+{
+    return PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){.inherit = {set, PAPI_INHERIT_ALL}});
+}
+
+static void ignore_overflow(int set, void *address, long long vector, void *context)
+{
+    (void)set, (void)address, (void)vector, (void)context;
+}
+
+static int arm_first_event(int set, int flags)
+{
+    int event, count = 1, status = PAPI_list_events(set, &event, &count);
+    return status ? status : PAPI_overflow(set, event, THRESHOLD, flags, ignore_overflow);
+}
+
+static int arm_overflow(int set)
+{
+    return arm_first_event(set, 0);
+}
+
+static int arm_polled_overflow(int set)
+{
+    return arm_first_event(set, PAPI_OVERFLOW_FORCE_SW);
+}
+
+/* Where the first definition cannot be had, the second must not take its place. */
+static void define_events(void)
+{
+    write_file("EVENT,TWICE,DERIVED_INFIX,2*N0,io:::wchar\n"
+               "EVENT,TWICE,DERIVED_INFIX,3*N0,io:::wchar\n"
+               "EVENT,THRICE,DERIVED_ADD,TWICE,io:::wchar,LDESC,\"a sum\"\n",
+               "events.csv");
+    setenv("PAPI_USER_EVENTS_FILE", "events.csv", 1);
+}
+
+#define ZONE "/sys/class/powercap/intel-rapl:%d/"
+enum { DIES = 2, USED_UJ = 700 };
+static int meters[DIES];
+
+/* One package of two dies, whose meters are added up. */
+static void imitate_energy_meters(void)
+{
+    cover_folder("/sys/class", NULL);
+    for (int die = 0; die < DIES; die++) {
+        char path[64];
+        write_file(die ? "package-0-die-1\n" : "package-0-die-0\n", ZONE "name", die);
+        write_file("262143328850\n", ZONE "max_energy_range_uj", die);
+        write_file("0\n", ZONE "energy_uj", die);
+        snprintf(path, sizeof path, ZONE "energy_uj", die);
+        meters[die] = open(path, O_WRONLY | O_CLOEXEC);
+    }
+}
+
+static void use_energy(void)
+{
+    static int used;
+    char text[16];
+    struct iovec reading = {text, (size_t)snprintf(text, sizeof text, "%d\n", used += USED_UJ)};
+    for (int die = 0; die < DIES; die++)
+        REQUIRE(pwritev(meters[die], &reading, 1, 0) > 0);
+}
+
+#define PAGE_FAULTS "perf::PAGE-FAULTS", FRESH_PAGES, FRESH_PAGES + SPARE_FAULTS, false
+#define NO_IO "this kernel does not account for input and output"
+
+const struct plan plans[] = {
+#if PAPILLON_ENGINE
+    {"exact", "engine", .work = add_up,
+     .values = {{"PAPI_DP_OPS", EXACTLY(ADDITIONS), false},
+                {"PAPI_TOT_INS", ADDITIONS, MANY, true}}},
+    {"modelled", "engine", .work = sweep_memory,
+     .values = {{"PAPI_L1_DCM", SWEPT_LINES / 2, SWEPT_LINES + 1000, true},
+                {"PAPI_L2_DCM", 1, SWEPT_LINES + 1000, true},
+                {"PAPI_L3_DCA", 1, SWEPT_LINES + 1000, true}},
+     .skip_if_refused = "this machine does not describe its caches"},
+    {"engine_overflow", "engine", .configure = arm_overflow, .work = add_up,
+     .values = {{"PAPI_DP_OPS", EXACTLY(ADDITIONS), false}}},
+    {"process", "engine", start_waiting_thread, count_process, .work = add_up_in_threads,
+     .values = {{"PAPI_DP_OPS", EXACTLY(3 * ADDITIONS), false}}},
+    {"inherit", "engine", .configure = count_children, .work = add_up_in_child,
+     .values = {{"PAPI_DP_OPS", EXACTLY(2 * ADDITIONS), false}}},
+    {"engine_regions", "engine", .work = add_up, .run = run_with_regions, .judge = judge_regions,
+     .values = {{"PAPI_DP_OPS", EXACTLY(ADDITIONS), false}}},
+    {"automatic", "auto", .work = add_up, .values = {{"PAPI_TOT_INS", ADDITIONS, MANY, false}}},
+#endif
+    {"software", "hardware", .work = touch_fresh_pages,
+     .values = {{PAGE_FAULTS}, {"perf::TASK-CLOCK", 1, LLONG_MAX, false}}},
+    {"software_overflow", "hardware", .configure = arm_polled_overflow, .work = touch_fresh_pages,
+     .values = {{PAGE_FAULTS}}},
+    {"software_process", "hardware", start_waiting_thread, count_process, .work = touch_fresh_pages,
+     .values = {{PAGE_FAULTS}}},
+    {"hardware", "hardware", .work = add_up, .values = {{"PAPI_TOT_INS", ADDITIONS, MANY, false}},
+     .skip_if_refused = "this machine has no counters within reach"},
+    {"io", ANY_SOURCE, .work = write_bytes,
+     .values = {{"io:::wchar", EXACTLY(WRITTEN_BYTES), false}, {"io:::rchar", EXACTLY(0), false}},
+     .skip_if_refused = NO_IO},
+    {"user_events", ANY_SOURCE, define_events, .work = write_bytes,
+     .values = {{"THRICE", EXACTLY(3 * WRITTEN_BYTES), false}}, .skip_if_refused = NO_IO},
+    {"energy", ANY_SOURCE, imitate_energy_meters, .work = use_energy,
+     .values = {{"rapl:::PACKAGE_ENERGY:PACKAGE0", EXACTLY(DIES *USED_UJ * 1000), false}}},
+    {"regions", "hardware", .work = touch_fresh_pages, .run = run_with_regions,
+     .judge = judge_regions, .values = {{PAGE_FAULTS}}},
+    {0},
+};

@@ -1,0 +1,73 @@
+/* Usage: walk [PLAN [KIND [N]]]
+ * Fails the first operation of each kind, then the second, until a run meets no fault: once, and
+ * from then on. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan.h"
+
+static const struct kind {
+    const char *name;
+    enum fault_kind kind;
+    int error;
+} kinds[] = {
+    {"allocation", ALLOCATING, ENOMEM}, {"mapping", MAPPING, ENOMEM}, {"open", OPENING, EMFILE},
+    {"read", READING, ENOMEM},          {"write", WRITING, ENOSPC},
+};
+
+static int failures;
+
+/* False once there is no such operation. */
+static bool try_point(const struct plan *plan, const struct kind *kind, int nth)
+{
+    for (int persists = 0; persists <= 1; persists++) {
+        char circumstances[64];
+        snprintf(circumstances, sizeof circumstances, "%s %d%s", kind->name, nth,
+                 persists ? " and on" : "");
+        plan_try(plan, (struct fault){kind->kind, nth, persists, kind->error}, NULL);
+        failures += plan_has_failed(plan, circumstances);
+        if (!trial->failed_operations)
+            return false;
+    }
+    return true;
+}
+
+static int walk_kind(const struct plan *plan, const struct kind *kind)
+{
+    int points = 0;
+    if (UNDER_ASAN && kind->kind == MAPPING) /* ASan ends the process when its own fail */
+        return 0;
+    while (try_point(plan, kind, points + 1))
+        points++;
+    return points;
+}
+
+static void walk_plan(const struct plan *plan, const char *only_kind, int only_point)
+{
+    plan_try(plan, (struct fault){0}, NULL);
+    failures += plan_has_failed(plan, "without faults");
+    if (*trial->complaint)
+        return;
+    char summary[256] = "";
+    int total = 0;
+    for (const struct kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
+        if (only_kind && strcmp(only_kind, kind->name) != 0)
+            continue;
+        int points = only_point ? try_point(plan, kind, only_point) : walk_kind(plan, kind);
+        sprintf(strchr(summary, '\0'), ", %s %d", kind->name, points);
+        total += points;
+    }
+    printf("%s: %d fault points%s\n", plan->name, total, summary);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && !plan_named(argv[1]))
+        return puts("there is no such plan");
+    for (const struct plan *plan = plans; plan->name; plan++)
+        if (argc < 2 || plan == plan_named(argv[1]))
+            walk_plan(plan, argc > 2 ? argv[2] : NULL, argc > 3 ? atoi(argv[3]) : 0);
+    return failures != 0;
+}

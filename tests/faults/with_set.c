@@ -1,0 +1,110 @@
+/* Counts once amid the trouble and once after it, when everything must work again. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include <papillon.h>
+
+#include "plan.h"
+
+/* Nothing of a fault that has passed may be remembered. */
+#define PERSIST(call) (CALL(call) || (has_fault_passed() && insist(CALL(call))))
+
+static bool has_fault_passed(void)
+{
+    return trial->is_armed && trial->failed_operations && !trial->fault.persists;
+}
+
+static bool insist(bool has_worked)
+{
+    if (!has_worked)
+        complain("after the fault had passed, %s", trial->latest_refusal);
+    return has_worked;
+}
+
+static bool prepare_set(const struct plan *plan, int *set)
+{
+    if (!PERSIST(PAPI_library_init(PAPI_VER_CURRENT)) || !PERSIST(PAPI_create_eventset(set)))
+        return false;
+    for (const struct expected *value = plan->values; value->event; value++)
+        if (!PERSIST(PAPI_add_named_event(*set, value->event)))
+            return false;
+    return !plan->configure || PERSIST(plan->configure(*set));
+}
+
+static void check_values(const struct plan *plan, const long long *values)
+{
+    for (int i = 0; plan->values[i].event; i++)
+        check_value(plan, i, values[i]);
+}
+
+static bool count(const struct plan *plan, int set)
+{
+    long long read[MOST_VALUES], stopped[MOST_VALUES];
+    bool has_started = PERSIST(PAPI_start(set));
+    plan->work();
+    if (!has_started)
+        return false;
+    bool was_read = CALL(PAPI_read(set, read)), has_stopped = CALL(PAPI_stop(set, stopped));
+    if (was_read)
+        check_values(plan, read);
+    if (has_stopped)
+        check_values(plan, stopped);
+    return was_read && has_stopped;
+}
+
+static bool count_from_scratch(const struct plan *plan)
+{
+    int set = PAPI_NULL;
+    bool is_prepared = prepare_set(plan, &set);
+    if (plan->around_count)
+        plan->around_count(true);
+    bool has_counted = is_prepared && count(plan, set);
+    if (plan->around_count)
+        plan->around_count(false);
+    if (set != PAPI_NULL)
+        REQUIRE(CALL(PAPI_cleanup_eventset(set)) && CALL(PAPI_destroy_eventset(&set)));
+    CALL((PAPI_shutdown(), PAPI_OK));
+    return has_counted;
+}
+
+static volatile sig_atomic_t signals_seen;
+
+static void note_signal(int number)
+{
+    (void)number;
+    signals_seen++;
+}
+
+static void set_up_signals(void)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGUSR2);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+    signal(SIGUSR1, note_signal);
+}
+
+static void check_signals(void)
+{
+    sigset_t blocked;
+    struct sigaction action;
+    sigprocmask(SIG_SETMASK, NULL, &blocked);
+    for (int number = 1; number < SIGRTMAX; number++)
+        REQUIRE((sigismember(&blocked, number) == 1) == (number == SIGUSR2));
+    REQUIRE(!sigaction(SIGUSR1, NULL, &action) && action.sa_handler == note_signal);
+    REQUIRE(!raise(SIGUSR1) && signals_seen == 1);
+}
+
+void run_with_set(const struct plan *plan)
+{
+    set_up_signals();
+    trouble_begin();
+    count_from_scratch(plan);
+    trouble_end();
+    check_signals();
+    if (!count_from_scratch(plan) && trial->fault.kind != NO_FAULT)
+        insist(false);
+    PAPI_start(PAPI_NULL); /* so that every run has the page for its message */
+    trial->holdings = holdings_now();
+}
