@@ -44,12 +44,16 @@ static bool alike(char a, char b)
            (strchr("-_ ", a) && strchr("-_ ", b));
 }
 
-/* Letters added, dropped, changed or swapped. Both names are shorter than EVENT_NAME_BYTES. */
-static size_t edit_distance(const char *a, const char *b)
+/* Letters added, dropped, changed or swapped; or `too_far`, once it is plain that there are no
+ * fewer. Both names are shorter than EVENT_NAME_BYTES. */
+static size_t edit_distance(const char *a, const char *b, size_t too_far)
 {
     size_t rows[3][EVENT_NAME_BYTES], a_length = strlen(a), b_length = strlen(b);
+    if (MAX(a_length, b_length) - MIN(a_length, b_length) >= too_far)
+        return too_far;
     for (size_t i = 0; i <= a_length; i++) {
         size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+        size_t least = i;
         for (size_t j = 0; j <= b_length; j++) {
             if (!i || !j) {
                 row[j] = i + j;
@@ -58,7 +62,10 @@ static size_t edit_distance(const char *a, const char *b)
             row[j] = MIN(MIN(row[j - 1], above[j]) + 1, above[j - 1] + !alike(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
                 row[j] = MIN(row[j], two_above[j - 2] + 1);
+            least = MIN(least, row[j]);
         }
+        if (least >= too_far)
+            return too_far;
     }
     return rows[a_length % 3][b_length];
 }
@@ -72,8 +79,8 @@ struct search {
 /* Users leave out prefixes, so the name is also compared with what follows one. */
 static void consider(struct search *search, const char *candidate, size_t prefix_length)
 {
-    size_t whole = edit_distance(search->name, candidate);
-    size_t tail = edit_distance(search->name, candidate + prefix_length);
+    size_t whole = edit_distance(search->name, candidate, search->distance);
+    size_t tail = edit_distance(search->name, candidate + prefix_length, search->distance);
     if (MIN(whole, tail) < search->distance) {
         search->distance = MIN(whole, tail);
         snprintf(search->best, EVENT_NAME_BYTES, "%s", candidate);

@@ -8,6 +8,5 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
 {
     REQUIRE(initialise_without_hardware() == PAPI_VER_CURRENT);
     check_name(data, size);
-    PAPI_shutdown();
     return 0;
 }
