@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/caches.h"
+#include "host/mishap.h"
 #include "sources/engine/settings.h"
 
 static void add_part(struct cache_geometry *geometry, const char *name, unsigned long long size,
@@ -44,7 +45,10 @@ static void describe_models(struct cache_geometry *geometry)
 struct cache_geometry cache_geometry(bool of_engine)
 {
     struct cache_geometry geometry = {"", 0};
+    unsigned mark = mishap_mark();
     (of_engine ? describe_models : describe_host)(&geometry);
+    if (mishap_since(mark))
+        return (struct cache_geometry){"", 0};
     size_t used = strlen(geometry.text);
     if (geometry.line_bytes)
         snprintf(geometry.text + used, sizeof geometry.text - used, "LINE=%lld",

@@ -137,6 +137,21 @@ void run_leave_parent(struct run *run)
     run->has_children = false;
 }
 
+static ssize_t write_to_stderr(void *unused, const char *text, size_t length)
+{
+    (void)unused;
+    return (ssize_t)fwrite(text, 1, length, stderr);
+}
+
+/* It has no buffer, and would take a system call for each character. */
+static void print_on_stderr(const struct results *results)
+{
+    FILE *buffered = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_to_stderr});
+    results_print(results, buffered ? buffered : stderr);
+    if (buffered)
+        fclose(buffered);
+}
+
 static void publish_elsewhere(struct run *run, const struct results *results)
 {
     const char *temporary = secure_getenv("TMPDIR");
@@ -153,7 +168,7 @@ static void publish_elsewhere(struct run *run, const struct results *results)
     }
     rmdir(path);
     fprintf(stderr, "papillon: %s, nor %s; the regions follow.\n", cause.message, path);
-    results_print(results, stderr);
+    print_on_stderr(results);
 }
 
 static void publish(struct run *run, const struct results *results)

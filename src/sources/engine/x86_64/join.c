@@ -29,8 +29,10 @@ void join_teams(struct thread *thread, ucontext_t *context, struct sleep sleep)
     if (loader_in_library(guest.pc))
         join_refuse(context);
     thread = guest.flags & FLAG_TRAP ? NULL : roster_own();
-    if (!thread)
+    if (!thread) {
+        census_note_refusal();
         return;
+    }
 
     thread->machine.in_runtime = true;
     hold_own(thread);
