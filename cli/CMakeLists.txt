@@ -12,8 +12,8 @@ target_include_directories(papillon PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(papillon PRIVATE PAPILLON_VERSION="${PROJECT_VERSION}"
   PAPILLON_ENGINE=$<BOOL:${PAPILLON_ENGINE}>)
 if(TARGET papillon_reader)
-  target_sources(papillon PRIVATE results/diff.c results/load.c results/page.c results/print.c
-    results/report.c results/summary.c results/writer.c results/writer_values.c)
+  target_sources(papillon PRIVATE results/diff.c results/inputs.c results/load.c results/page.c
+    results/print.c results/report.c results/summary.c results/writer.c results/writer_values.c)
   set(page ${CMAKE_CURRENT_SOURCE_DIR}/results/page.html)
   set_source_files_properties(results/page.c PROPERTIES
     OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_FILE="${page}")

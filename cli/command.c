@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <papillon.h>
 
@@ -33,6 +34,18 @@ __attribute__((format(printf, 1, 0))) static void say(const char *format, va_lis
 void complain(const char *format, ...)
 {
     SAY(format);
+}
+
+void progress(const char *format, ...)
+{
+    enum { PAUSE_US = 2000000 };
+    static long long due;
+    long long now = PAPI_get_real_usec();
+    if (now < due)
+        return;
+    if (due && isatty(STDERR_FILENO))
+        SAY(format);
+    due = now + PAUSE_US;
 }
 
 void die(const char *format, ...)

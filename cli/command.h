@@ -68,6 +68,10 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void die_of_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The same, but only on a terminal, and once in a while from the first call on. In whole lines,
+ * since a measured program may be writing there too. */
+void progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Gives what an allocator gave, or dies if that is NULL. */
 void *allocated(void *memory) __attribute__((returns_nonnull));
 

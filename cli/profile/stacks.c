@@ -49,7 +49,10 @@ static const struct name *name_of(const char *text)
 
 struct stack *stacks_enter(struct stack *caller, const char *function)
 {
-    struct stack_key key = {caller, name_of(function)};
+    struct stack_key key;
+    memset(&key, 0, sizeof key); /* It is hashed as bytes. */
+    key.caller = caller;
+    key.name = name_of(function);
     struct stack *stack;
     HASH_FIND(hh, stacks, &key, sizeof key, stack);
     if (!stack) {

@@ -244,6 +244,7 @@ const struct location *symbols_locate(struct place place)
     struct known_place *known;
     HASH_FIND(hh, symbols->known, &place.offset, sizeof place.offset, known);
     if (!known) {
+        progress("finding functions and lines in %s", basename(place.path));
         known = allocated(malloc(sizeof *known));
         *known =
             (struct known_place){.offset = place.offset, .location = locate(symbols, place.offset)};

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <papillon.h>
 
@@ -10,7 +9,7 @@
 #include "stat/series.h"
 #include "utilities/layout.h"
 
-enum { MOST_RUNS = 1000000, PROGRESS_US = 2000000 };
+enum { MOST_RUNS = 1000000 };
 
 static struct {
     struct names events, groups;
@@ -83,17 +82,6 @@ static void choose_events(void)
         add_group("overview");
 }
 
-/* In whole lines, since the program writes to the same terminal. */
-static void show_progress(int run)
-{
-    static long long shown_at;
-    if (run > 1 && (PAPI_get_real_usec() - shown_at < PROGRESS_US || !isatty(STDERR_FILENO)))
-        return;
-    shown_at = PAPI_get_real_usec();
-    if (run > 1)
-        complain("run %d of %d", run, request.runs);
-}
-
 static bool run_once(void)
 {
     if (request.runs > 1)
@@ -108,7 +96,7 @@ static bool run_once(void)
 static bool run_all(void)
 {
     for (int run = 1; run <= request.runs && !measurement.wait_status; run++) {
-        show_progress(run);
+        progress("run %d of %d", run, request.runs);
         if (!run_once())
             return false;
         if (measurement.wait_status && request.runs > 1) {

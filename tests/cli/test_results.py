@@ -47,6 +47,11 @@ class Report(CommandTest):
             self.assertIn(cause, done.stderr)
         self.assertRegex(done.stdout, r"(?s)totals lack them.*\na +1 +7")
 
+    def test_a_folder_stands_for_its_papi_hl_output(self):
+        self.write("papi_hl_output/rank_0.json", rank_file(0, [[("a", -1, 7)]]))
+        self.write("main.c", b"int main;")
+        self.assertEqual(self.report(".")["regions"][0]["values"][0]["inclusive"], 7)
+
     def test_a_killed_run(self):
         report = self.report(ROOT / "tests/regions/stored/version_1.journal")
         main, step, _ = report["regions"]

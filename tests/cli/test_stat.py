@@ -106,7 +106,7 @@ class AnySource(Counting):
     def test_groups_read_the_same_however_they_are_typed(self):
         clean = b"[mine] Time\nTwice = 2 * perf::TASK-CLOCK / perf::TASK-CLOCK\n"
         loose = (b"\xef\xbb\xbf# mine\r\n\r\n [ MINE ]\tTime\r\nEvents : perf::task-clock;\r\n"
-                 b"\tTwice=2*perf::task-clock/(PERF::TASK-CLOCK) # two")
+                 b'\tTwice\xc2\xa0="2*perf::task-clock/(PERF::TASK-CLOCK)" # two')
         for text in clean, loose, clean.replace(b"\n", b"\r"):
             result = self.stat("-g", "Mine", "true", PAPILLON_GROUPS=self.write("groups", text))
             self.assertEqual(result["metrics"], {"Twice": {"value": 2, "quality": "measured"}})
@@ -206,8 +206,9 @@ class OnEngine(Counting):
         self.papillon("diff", "a", "b")
         self.assertIn("PAPILLON_CACHE=L1D=16K:4,", self.papillon("diff", "a", "c", status=2).stderr)
         report = self.report("a", "b", "c")
+        pairs = zip(report["events"], report["regions"][0]["values"])
         self.assertEqual([(event["name"], event.get("caches", "")[:9], value["processes"]["count"])
-                          for event, value in zip(report["events"], report["regions"][0]["values"])],
+                          for event, value in pairs],
                          [("PAPI_L1_DCM", "L1D=16K:4", 2), ("PAPI_FP_OPS", "", 3),
                           ("PAPI_L1_DCM", "L1D=8K:4,", 1)])
 

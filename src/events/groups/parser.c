@@ -142,6 +142,15 @@ static int begin_group(struct metric_group **link, char *heading, struct metric_
     return PAPI_OK;
 }
 
+static const char *unquote(char *text)
+{
+    char *end = text + strlen(text);
+    if (end - text < 2 || !strchr("\"'", *text) || end[-1] != *text)
+        return text;
+    end[-1] = '\0';
+    return text + 1;
+}
+
 static int parse_line(struct metric_group **groups, char *line, struct metric_group **group)
 {
     if (!*line || *line == ';')
@@ -153,14 +162,16 @@ static int parse_line(struct metric_group **groups, char *line, struct metric_gr
     const char *label = trim(strsep(&line, strncasecmp(line, "events", 6) ? "=" : "=:"));
     if (!line || !*label)
         return fail(PAPI_EINVAL, "write \"events = EVENT, ...\" or \"LABEL = FORMULA\"");
-    return strcasecmp(label, "events") ? add_metric(*group, label, trim(line))
+    return strcasecmp(label, "events") ? add_metric(*group, label, unquote(trim(line)))
                                        : names_add_list(&(*group)->events, line);
 }
 
 int groups_parse(struct metric_group **groups, char *text, const char *origin)
 {
     struct metric_group *group = NULL;
-    text += strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3; /* an editor's mark */
+    text += strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;              /* an editor's mark */
+    for (char *blank = text; (blank = strstr(blank, "\xc2\xa0"));) /* from a word processor */
+        memset(blank, ' ', 2);
     const char *line_end = strchr(text, '\n') ? "\n" : "\r";
     for (int number = 1; text; number++) {
         char *line = strsep(&text, line_end);
