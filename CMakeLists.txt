@@ -31,6 +31,7 @@ set(PAPILLON_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,un
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(GNUInstallDirs)
@@ -38,6 +39,9 @@ find_package(Threads REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${PAPILLON_WERROR}>:-Werror>)
+# Link-time optimisation loses what assembly defines, and a parent or a distribution may ask for it.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+add_compile_options(-fno-lto)
 if(PAPILLON_SANITIZE)
   add_compile_options(-fsanitize=${PAPILLON_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

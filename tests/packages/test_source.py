@@ -6,6 +6,9 @@ from pages import example
 from user import User, package, require
 
 PAGE = "docs/install.md"
+# What other projects and distributions ask for.
+PARENT_CHOICES = "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON -DCMAKE_C_EXTENSIONS=OFF"
+HARDENING = "-fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2"
 
 
 class Source(User):
@@ -36,7 +39,8 @@ class Source(User):
     def test_fetch_content(self):
         self.make_a_repository("FetchContent")
         (self.home / "CMakeLists.txt").write_text(example(PAGE, "FetchContent"))
-        self.shell('cmake -S . -B build -DURL="$URL"; cmake --build build -j 2 --target count')
+        self.shell(f'cmake -S . -B build -DURL="$URL" {PARENT_CHOICES}; cmake --build build -j 2',
+                   CFLAGS=HARDENING)
         self.assert_counted(self.shell("build/count"))
         self.assertIn("CMAKE_BUILD_TYPE:STRING=\n", self.shell("cat build/CMakeCache.txt"))
 

@@ -34,7 +34,7 @@ target_include_directories(papillon_engine PUBLIC . x86_64 ${PROJECT_SOURCE_DIR}
 target_include_directories(papillon_engine SYSTEM PUBLIC ${ZYDIS_INCLUDE_DIR})
 target_compile_definitions(papillon_engine PUBLIC PAPILLON_ENGINE=1)
 # The sanitizers' own runtimes may be what is being translated, so ours must not call into them.
-target_compile_options(papillon_engine PRIVATE -fno-sanitize=address,thread -fno-lto
+target_compile_options(papillon_engine PRIVATE -fno-sanitize=address,thread
   -fno-strict-aliasing -fno-omit-frame-pointer)
 set(freestanding -U_FORTIFY_SOURCE -fno-stack-protector
   -include ${CMAKE_CURRENT_SOURCE_DIR}/freestanding.h)
