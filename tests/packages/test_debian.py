@@ -64,7 +64,7 @@ class Debian(User):
         self.assertIn("PAPI Version: 7.0.0.0", before)
         self.assertEqual((after, last), (before, before))
         self.assert_counted(counted)
-        self.assertRegex(stat, EVENT + r" +[\d,]+ ")
+        self.assertRegex(stat, EVENT + r"( \(ns\))? +[\d,]+ ")
 
     def test_module_file(self):
         require("the module file", "tclsh8.6")
