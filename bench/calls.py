@@ -53,6 +53,7 @@ FLOORS = {"add": "kernel_open", "real_usec": "kernel_real_clock", "virt_usec": "
                           "kernel_two_reads")}
 THE_EIGHT = ["init", "add", "start_stop", "read", "accum", "reset", "region", "real_usec"]
 HOT_CALLS = ["start_stop", "read", "accum", "reset", "region", "inner_region"]
+ENGINE_CALLS = ["add", "start_stop", "apart", *HOT_CALLS[1:], "classic_start_stop", "classic_read"]
 MAIN_CALLS = ["start_stop", "read", "region"]
 REGION_AND_RATE_CALLS = ["region", "inner_region", "rate"]
 WORKS = {"short": "A loop of 1,000 multiplications", "long": "A loop of a million",
@@ -132,7 +133,8 @@ class Bench:
 
     def faults(self) -> None:
         """The same with a page fault for each call or pair, whose time is included"""
-        self.none_slower("the worst call with page faults", self.beside_peer(HOT_CALLS, "-w fault "))
+        rows = self.beside_peer(HOT_CALLS, "-w fault ")
+        self.none_slower("the worst call with page faults", rows)
         alone, ours, theirs = self.best([Job(self.ours, "-w fault work_alone"),
                                          *self.three_ways("-w burst read")[:2]])
         print(f"Uncounted, dropping the page and touching it takes {figure(alone)}. Ten faults and "
@@ -142,7 +144,7 @@ class Bench:
     def engine(self) -> None:
         """The engine, in nanoseconds"""
         rows = []
-        for call in ["add", "start_stop", "apart", *HOT_CALLS[1:], "classic_start_stop", "classic_read"]:
+        for call in ENGINE_CALLS:
             takes_scope = call in ("start_stop", "read", "accum", "reset")
             row = self.best([
                 Job(self.ours, call, EXACT),

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Times `papillon stat` beside `perf stat`, and the utilities beside PAPI's. Usage: command.py BUILD
+"""Times `papillon stat` beside `perf stat`, and the utilities beside PAPI's.
 
-Each figure is the best real time of several runs, which take turns.
+Each figure is the best real time of several runs, which take turns. Usage: command.py BUILD
 """
 
 import os
@@ -52,10 +52,11 @@ def perf_stat() -> Command:
 def main() -> int:
     ours, peers, perf = Path(sys.argv[1], "bin"), os.environ.get("PAPILLON_PEERS"), perf_stat()
     papillon = str(ours / "papillon")
-    rows = {"`papillon stat true`, software events":
-            best([papillon, *SOFTWARE, "true"], perf and [*perf, "true"]),
-            "The same, `PAPI_TOT_INS`": best([papillon, "stat", "-e", "PAPI_TOT_INS", "true"], None),
-            "Its peak memory, in kilobytes": [kilobytes([papillon, *SOFTWARE]), kilobytes(perf)]}
+    stat = [papillon, *SOFTWARE]
+    rows = {
+        "`stat true`, software events": best(stat + ["true"], perf and perf + ["true"]),
+        "`stat`'s peak memory, in kilobytes": [kilobytes(stat), kilobytes(perf)],
+        "`stat true`, `PAPI_TOT_INS`": best([papillon, "stat", "-e", "PAPI_TOT_INS", "true"], None)}
     for name in UTILITIES:
         rows[f"`{name}`"] = best([str(ours / name)], [f"{peers}/bin/{name}"] if peers else None)
 

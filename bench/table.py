@@ -22,6 +22,8 @@ def figure(value: Figure) -> str:
     """To three digits at most."""
     if value is None:
         return "-"
+    if value < 0.01:
+        return "under 0.01"
     if value < 10:
         return f"{value:.2f}" if value < 1 else f"{value:.1f}"
     return f"{float(f'{value:.3g}'):,.0f}"

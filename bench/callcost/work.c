@@ -63,7 +63,11 @@ bool work_choose(const char *name)
     static const struct {
         const char *name;
         void (*work)(void);
-    } kinds[] = {{"short", short_loop}, {"long", long_loop}, {"wide", wide}, {"fault", fault}, {"burst", burst}};
+    } kinds[] = {{"short", short_loop},
+                 {"long", long_loop},
+                 {"wide", wide},
+                 {"fault", fault},
+                 {"burst", burst}};
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (!strcmp(name, kinds[i].name))
             options.work = kinds[i].work;

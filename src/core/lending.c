@@ -95,13 +95,8 @@ static struct eventset *find_spare(const int *codes, size_t count, papillon_scop
     return set;
 }
 
-static int check_request(const char *const *names, int count, const papillon_scope *scope)
+static int prepare_for(const papillon_scope *scope)
 {
-    if (count < 1 || count > SET_MAX_EVENTS)
-        return fail(PAPI_EINVAL, "a measurement takes from 1 to %d events, not %d", SET_MAX_EVENTS,
-                    count);
-    if (!names || !scope)
-        return fail_null(names ? "the variable for the scope" : "the array of events");
     if ((unsigned)*scope > PAPILLON_SCOPE_PROCESS)
         return fail(PAPI_EINVAL, "%d is not a papillon_scope; papillon.h lists them", *scope);
     return library_init_if_needed();
@@ -119,7 +114,7 @@ static int lend(struct eventset *set, papillon_scope *scope)
 static int borrow_any(const char *const *names, int count, papillon_scope *scope)
 {
     LOCK_LIBRARY();
-    int codes[SET_MAX_EVENTS], status = check_request(names, count, scope);
+    int codes[SET_MAX_EVENTS], status = prepare_for(scope);
     for (int i = 0; !status && i < count; i++)
         status = catalogue_code(names[i], &codes[i]);
     if (status)
@@ -142,8 +137,13 @@ static bool has_names(const struct eventset *set, const char *const *names, size
 /* A thread that repeats a measurement takes no lock, here or when it returns the set. */
 int lending_borrow(const char *const *names, int count, papillon_scope *scope)
 {
+    if (count < 1 || count > SET_MAX_EVENTS)
+        return fail(PAPI_EINVAL, "a measurement takes from 1 to %d events, not %d", SET_MAX_EVENTS,
+                    count);
+    if (!names || !scope)
+        return fail_null(names ? "the variable for the scope" : "the array of events");
     struct eventset *set = this_thread ? this_thread->latest_spare : NULL;
-    if (!set || !names || !scope || !is_spare(set) || set->lent_scope != *scope ||
+    if (!set || !is_spare(set) || set->lent_scope != *scope ||
         !has_names(set, names, (size_t)count))
         return borrow_any(names, count, scope);
     this_thread->lent_again = set;
