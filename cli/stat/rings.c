@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -103,6 +104,8 @@ bool rings_start(struct rings *rings, struct perf_event_attr attributes, pid_t p
     attributes.disabled = attributes.enable_on_exec = attributes.inherit = 1;
     attributes.exclude_kernel = attributes.exclude_hv = 1;
     attributes.mmap = attributes.task = attributes.sample_id_all = attributes.watermark = 1;
+    attributes.use_clockid = 1; /* The default may differ from CPU to CPU. */
+    attributes.clockid = CLOCK_MONOTONIC;
     attributes.wakeup_watermark = rings->bytes / 8;
     rings->pages = allocated(calloc(cpus, sizeof(struct perf_event_mmap_page *)));
     rings->files = allocated(calloc(cpus + 1, sizeof *rings->files));
