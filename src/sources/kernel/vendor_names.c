@@ -45,8 +45,13 @@ static bool is_loaded(void)
         return true;
     int saved_errno = errno, cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    if (library || (library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL)))
+    void *loaded = library;
+    if (!loaded)
+        loaded = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
+    if (loaded) {
+        library = loaded;
         pthread_once(&once, initialise);
+    }
     if (!pfm.ready)
         dlerror();
     pthread_setcancelstate(cancellation, NULL);
