@@ -10,3 +10,7 @@ foreach(name models written_code)
   # The runtime is built without alias analysis, as it reads records through several types.
   target_compile_options(translator_${name} PRIVATE -fno-strict-aliasing)
 endforeach()
+
+target_sources(translator_models PRIVATE plain_caches.c emulated_avx512.c)
+set_source_files_properties(emulated_avx512.c PROPERTIES
+  COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-Wno-psabi")

@@ -5,17 +5,24 @@
 #include <string.h>
 
 #include "model/model.h"
-#include "model/sieve.h"
+#include "model/parts.h"
+#include "plain_caches.h"
 #include "support/suite.h"
+#include "system.h"
 
 enum {
-    SEEDS = 48,
-    BATCHES = 60,
-    MOST_STREAMS = 12,
-    LONGEST_LOOP = 30000,
-    PAGE_SHIFT = 12,
-    ROOM = 4096
+    SEEDS = 40,
+    EPISODES = 36,
+    MOST_LOOPS = 3,
+    MOST_TRACKS = 10,
+    MOST_STREAMS = 3 * MOST_TRACKS,
+    LONGEST_LOOP = 24000,
+    MOST_PLAIN = 1500,
+    ROOM = (MOST_LOOPS + 1) * (MOST_PLAIN + WORDS_OF(struct loop_record)) + OVERRUN,
+    ALL_MODELS = MODE_DATA | MODE_FETCH | MODE_OUTER | MODE_TLB,
 };
+
+extern const struct kernels emulated_avx512_kernels;
 
 static const char *const geometries[] = {
     "L1D=32K:8,L1I=32K:8,L2=128K:8,L3=512K:16,DTLB=64:8,ITLB=16:8",
@@ -23,52 +30,19 @@ static const char *const geometries[] = {
     "L1D=4K:2,L1I=2K:1,L2=20K:20,L3=96K:8,DTLB=24:24,ITLB=8:8",
     "L1D=6K:4,L1I=8K:4,L2=64K:16,L3=256K:4,DTLB=32:4,ITLB=32:4,LINE=32",
     "L1D=16K:8,L1I=16K:8,L2=64K:4,L3=256K:8,DTLB=32:2,ITLB=32:16,LINE=128",
+    "L1D=4K:8,L1I=4K:8,L2=8K:4,L3=3M:12,DTLB=16:4,ITLB=16:4",
+    "L1D=2K:4,L1I=2K:4,L2=4K:4,L3=6K:6,DTLB=8:2,ITLB=8:2",
 };
 
 static uint64_t state;
+static unsigned mode;
+static struct model *model;
+static uint64_t tally[TALLY_COUNT];
 
 static uint64_t below(uint64_t limit)
 {
     state = state * 6364136223846793005U + 1442695040888963407U;
     return (state >> 33) % limit;
-}
-
-static struct reference {
-    struct way {
-        uint64_t number, used;
-    } * ways[PART_COUNT];
-    uint64_t clock;
-    uint64_t tally[TALLY_COUNT];
-} reference;
-
-static bool holds(enum part part, uint64_t number)
-{
-    struct geometry geometry = engine_settings.parts[part];
-    struct way *set = reference.ways[part] + number % geometry.sets * geometry.ways;
-    struct way *oldest = set;
-    for (struct way *way = set; way < set + geometry.ways; way++) {
-        if (way->used && way->number == number) {
-            way->used = ++reference.clock;
-            return true;
-        }
-        oldest = way->used < oldest->used ? way : oldest;
-    }
-    *oldest = (struct way){number, ++reference.clock};
-    return false;
-}
-
-static void refer(uint64_t address, unsigned bytes, unsigned kind)
-{
-    const enum part levels[] = {kind == ACCESS_FETCH ? PART_L1I : PART_L1D, PART_L2, PART_L3};
-    unsigned shift = engine_settings.line_shift;
-    for (uint64_t line = address >> shift; line <= (address + bytes - 1) >> shift; line++) {
-        reference.tally[TALLY_ACCESSES + kind] += line != address >> shift;
-        for (int level = 0; level < CACHE_LEVELS && !holds(levels[level], line); level++)
-            reference.tally[TALLY_MISS(level + 1, kind)]++;
-    }
-    for (uint64_t page = address >> PAGE_SHIFT; page <= (address + bytes - 1) >> PAGE_SHIFT; page++)
-        reference.tally[TALLY_TLB_MISSES + kind] +=
-            !holds(kind == ACCESS_FETCH ? PART_ITLB : PART_DTLB, page);
 }
 
 /* Few enough places that lines and sets are often shared. */
@@ -78,95 +52,254 @@ static uint64_t random_address(void)
            (below(4) ? below(24) * 8 : below(4096));
 }
 
-static uint64_t *add_plain(uint64_t *at)
+/* A stretch of records. */
+static struct lap {
+    uint64_t words[ROOM];
+    size_t count;
+    struct made_loop {
+        struct loop_shape shape;
+        struct track_formula tracks[MOST_TRACKS];
+        struct stream streams[MOST_STREAMS];
+    } loops[MOST_LOOPS];
+    unsigned loop_count;
+} lap;
+
+static void add_plain(void)
 {
-    for (uint64_t count = below(300); count > 0; count--) {
-        unsigned kind = below(ACCESS_KINDS);
-        unsigned bytes = below(20) ? 1U << below(3) : 1 + below(PLAIN_MAX_BYTES);
-        uint64_t address = random_address();
-        *at++ = address | plain_tag(kind, bytes) << TAG_SHIFT;
-        refer(address, bytes, kind);
+    uint64_t straddling = below(3) ? 200 : 10;
+    uint64_t staying = below(2) ? 2 : 30;
+    uint64_t address = random_address();
+    for (uint64_t count = below(below(4) ? 300 : MOST_PLAIN); count > 0; count--) {
+        unsigned kind = below(mode & MODE_FETCH ? ACCESS_KINDS : ACCESS_FETCH);
+        unsigned bytes = below(straddling) ? 1U << below(3) : 1 + below(PLAIN_MAX_BYTES);
+        address = below(staying) ? address : random_address();
+        lap.words[lap.count++] = address | plain_tag(kind, bytes) << TAG_SHIFT;
     }
-    return at;
+}
+
+static void make_tracks(struct made_loop *loop)
+{
+    static const int64_t strides[] = {0,  1,   4,   8,   8,    16,   16, 24,  32,  64,
+                                      72, 128, 192, 256, 4000, 4096, -8, -16, -64, -128};
+    int64_t common = strides[below(COUNT_OF(strides))];
+    bool moves_together = below(2);
+    int64_t apart = below(2) ? 0 : 1 << 22;
+    loop->shape.track_count = 1 + below(below(4) ? 4 : MOST_TRACKS);
+    for (unsigned i = 0; i < loop->shape.track_count; i++)
+        loop->tracks[i] = (struct track_formula){
+            .start.constant = (int64_t)random_address() + apart * i,
+            .stride.constant =
+                moves_together || below(2) ? common : strides[below(COUNT_OF(strides))]};
+}
+
+static void make_streams(struct made_loop *loop)
+{
+    unsigned tracks = loop->shape.track_count;
+    loop->shape.stream_count = tracks + (below(2) ? 0 : below(2 * tracks + 1));
+    for (unsigned i = 0; i < loop->shape.stream_count; i++)
+        loop->streams[i] =
+            (struct stream){i < tracks ? 0
+                            : below(3) ? 8 * below(24)
+                                       : below(5000),
+                            i < tracks ? i : below(tracks), i, plain_tag(below(2), 1 << below(6))};
+}
+
+/* As with the next row or column of a matrix. */
+static void move_tracks(struct made_loop *loop)
+{
+    int64_t moved = (int64_t)(below(2) ? 64 * below(200) : below(2) ? 8 * below(200) : below(9));
+    for (unsigned i = 0; i < loop->shape.track_count; i++)
+        loop->tracks[i].start.constant += below(6) ? moved : (int64_t)(64 << below(9));
 }
 
 /* Often the previous loop again, on data that has moved. */
-static uint64_t *add_loop(uint64_t *at, struct stream *streams, const struct stream *previous)
+static void add_loop(uint64_t longest)
 {
-    static unsigned count;
-    static const int64_t strides[] = {0,  1,  4,   8,    8,    16, 16,  24, 32,
-                                      64, 72, 256, 4000, 4096, -8, -16, -64};
-    const size_t choices = sizeof strides / sizeof *strides;
-    bool repeats = previous && below(2);
-    int64_t moved = below(4) ? 64 * below(200) : 8 * below(200);
-    count = repeats ? count : 1 + below(below(3) ? 5 : MOST_STREAMS);
-    unsigned last_steps = below(2) ? UINT8_MAX : below(count + 1);
-    uint64_t passes = 1 + below(below(4) ? 900 : below(3) ? 20 : LONGEST_LOOP);
-    int64_t common = strides[below(choices)];
-    bool moves_together = below(3);
-    int64_t apart = below(3) ? 0 : 1 << 22;
-    for (unsigned i = 0; i < count; i++)
-        streams[i] = (struct stream){
-            .start.constant = (int64_t)random_address() + apart * i,
-            .stride.constant = moves_together || below(2) ? common : strides[below(choices)],
-            .tag = plain_tag(below(2), 1 << below(6)),
-            .step = i};
-    for (unsigned i = 0; repeats && i < count; i++) {
-        streams[i] = previous[i];
-        streams[i].start.constant += below(12) ? moved : 64;
+    struct made_loop *loop = &lap.loops[lap.loop_count++];
+    if (lap.loop_count > 1 && below(3)) {
+        *loop = loop[-1];
+        move_tracks(loop);
+    } else {
+        make_tracks(loop);
+        make_streams(loop);
     }
-    for (uint64_t pass = 0; pass < passes; pass++)
-        for (unsigned i = 0; i < count && (pass + 1 < passes || i < last_steps); i++)
-            refer(streams[i].start.constant + pass * streams[i].stride.constant,
-                  (streams[i].tag >> TAG_KIND_BITS) + 1, streams[i].tag & TAG_KIND_MASK);
-    *(struct loop_record *)at =
-        (struct loop_record){{RECORD_LOOP, .lanes = count, .form = last_steps, .tag = TAG_OTHER},
-                             streams,
-                             5,
-                             5 + passes};
-    return at + WORDS_OF(struct loop_record);
+    loop->shape.tracks = loop->tracks;
+    loop->shape.streams = loop->streams;
+    unsigned last_steps = below(2) ? UINT8_MAX : below(loop->shape.stream_count + 1);
+    uint64_t passes = 1 + below(below(4) ? 500 : below(2) ? 20 : longest);
+    *(struct loop_record *)&lap.words[lap.count] = (struct loop_record){
+        {RECORD_LOOP, .form = last_steps, .tag = TAG_OTHER}, &loop->shape, 5, 5 + passes};
+    lap.count += WORDS_OF(struct loop_record);
 }
 
-static struct model *begin(int seed)
+static void make_lap(uint64_t longest_loop)
+{
+    lap.count = lap.loop_count = 0;
+    for (int i = 0; i <= MOST_LOOPS; i++) {
+        if (below(2))
+            add_plain();
+        if (i < MOST_LOOPS && below(3))
+            add_loop(longest_loop);
+    }
+}
+
+static void refer_loop(const struct loop_record *record)
+{
+    const struct loop_shape *shape = record->shape;
+    uint64_t passes = record->passes_after - record->passes_before;
+    for (uint64_t pass = 0; pass < passes; pass++) {
+        for (unsigned i = 0;
+             i < shape->stream_count && (pass + 1 < passes || i < record->head.form); i++) {
+            const struct stream *stream = &shape->streams[i];
+            const struct track_formula *track = &shape->tracks[stream->track];
+            plain_caches_access(
+                mode, track->start.constant + stream->offset + pass * track->stride.constant,
+                tag_bytes(stream->tag), tag_kind(stream->tag));
+        }
+    }
+}
+
+/* Gives both models the lap's records from one word on, until another has been passed. */
+static size_t give(size_t from, size_t until)
+{
+    static uint64_t copy[ROOM];
+    size_t at = from;
+    while (at < until) {
+        unsigned tag = lap.words[at] >> TAG_SHIFT;
+        if (tag == TAG_OTHER)
+            refer_loop((const struct loop_record *)&lap.words[at]);
+        else
+            plain_caches_access(mode, lap.words[at] & RECORD_ADDRESS_MASK, tag_bytes(tag),
+                                tag_kind(tag));
+        at += tag == TAG_OTHER ? WORDS_OF(struct loop_record) : 1;
+    }
+    memcpy(copy, lap.words + from, (at - from) * sizeof *copy);
+    model_take(model, mode, copy, copy + at - from);
+    return at;
+}
+
+static void compare(void)
+{
+    model_settle(model, tally);
+    for (int i = 0; i < TALLY_COUNT; i++)
+        if (tally[i] != plain_tally[i])
+            ck_abort_msg("tally %d: %lu, not %lu", i, tally[i], plain_tally[i]);
+}
+
+/* With reads now and then: at a place of their own, or at the same in each lap. */
+static void give_laps(uint64_t laps)
+{
+    size_t usual_stop = below(lap.count + 1);
+    while (laps--) {
+        size_t at = give(0, below(2) ? usual_stop : below(lap.count + 1));
+        if (!below(3))
+            compare();
+        if (laps || below(2))
+            give(at, lap.count);
+        if (lap.loop_count && !below(16))
+            move_tracks(&lap.loops[below(lap.loop_count)]);
+    }
+}
+
+/* The geometry was given, so only level 1 is made to be shared. */
+static void change_company(void)
+{
+    unsigned threads = 1 + below(2);
+    model_share(model, threads);
+    for (enum part part = PART_L1D; part <= PART_L1I; part++) {
+        unsigned ways = engine_settings.parts[part].ways / threads;
+        plain_caches_set_ways(part, ways ? ways : 1);
+    }
+}
+
+static void change_mode(void)
+{
+    compare();
+    mode = below(2) ? ALL_MODELS : MODE_DATA | (ALL_MODELS & below(1 << MODE_BITS));
+}
+
+static void begin(int seed)
 {
     state = seed;
-    setenv("PAPILLON_CACHE", geometries[seed % (sizeof geometries / sizeof *geometries)], 1);
+    mode = ALL_MODELS;
+    setenv("PAPILLON_CACHE", geometries[seed % COUNT_OF(geometries)], 1);
     ck_assert_int_eq(settings_read(), PAPI_OK);
     settings_complete();
-    level_choose_instructions();
-    level_uses_pext &= seed % 4 < 2;
-    level_uses_avx2 &= seed % 4 < 3;
-    for (int part = 0; part < PART_COUNT; part++)
-        reference.ways[part] =
-            calloc((size_t)engine_settings.parts[part].sets * engine_settings.parts[part].ways,
-                   sizeof(struct way));
-    return model_create();
+    engine_settings.cpus = engine_settings.parts[PART_L1D].sharing_cpus = 2;
+    zones = (struct zones){{0, PLAIN_ZONE_START - 1, INT64_MAX, INT64_MAX}, {0, PLAIN_ZONE_MOVE}};
+    plain_caches_create();
+    model = model_create();
 }
 
-START_TEST(models_equal_a_plain_lru_cache)
+static void check_episodes(const struct kernels *these, int seed)
 {
-    static uint64_t records[ROOM];
-    struct stream streams[2][MOST_STREAMS];
-    uint64_t tally[TALLY_COUNT] = {0};
-    struct model *model = begin(_i);
-    for (int batch = 0; batch < BATCHES; batch++) {
-        uint64_t *end = add_plain(
-            add_loop(add_loop(add_plain(records), streams[0], NULL), streams[1], streams[0]));
-        model_replay(model, MODE_DATA | MODE_FETCH | MODE_OUTER | MODE_TLB, records, end, tally);
-        for (int i = 0; i < TALLY_COUNT; i++)
-            if (tally[i] != reference.tally[i])
-                ck_abort_msg("batch %d, tally %d: %lu, not %lu", batch, i, tally[i],
-                             reference.tally[i]);
+    bool has_skipped = false;
+    kernels = *these;
+    begin(seed);
+    for (int episode = 0; episode < EPISODES || !has_skipped; episode++) {
+        bool repeats = !below(4);
+        ck_assert_int_lt(episode, 10 * EPISODES);
+        if (repeats) /* or it would wait for as long as the long loops have run */
+            model->lines.repeats.patience = model->pages.repeats.patience = 0;
+        make_lap(repeats ? LONGEST_LOOP / 20 : LONGEST_LOOP);
+        give_laps(repeats ? 2 + below(20) : 1);
+        has_skipped |= model->lines.repeats.laps_skipped > 0;
+        if (!below(12))
+            change_company();
+        if (!below(12))
+            change_mode();
     }
-    ck_assert_uint_gt(tally[TALLY_MISS(3, ACCESS_READ)], 1000);
-    ck_assert_uint_gt(tally[TALLY_MISS(2, ACCESS_READ)], tally[TALLY_MISS(3, ACCESS_READ)]);
+    compare();
+    ck_assert_uint_gt(tally[TALLY_MISS(3, ACCESS_READ)], 100);
     model_destroy(model);
+}
+
+START_TEST(plain_kernels_equal_a_plain_lru_cache)
+{
+    check_episodes(&plain_kernels, _i);
+}
+END_TEST
+
+START_TEST(avx2_kernels_equal_a_plain_lru_cache)
+{
+    check_episodes(&avx2_kernels, _i);
+}
+END_TEST
+
+START_TEST(avx512_kernels_equal_a_plain_lru_cache)
+{
+    check_episodes(kernels_can_use_avx512() ? &avx512_kernels : &emulated_avx512_kernels, _i);
+}
+END_TEST
+
+static size_t slow_sift(struct sieve *sieve, const uint64_t *records)
+{
+    for (uint64_t began = sys_ticks(); sys_ticks() - began < 100000000;)
+        ;
+    return plain_kernels.sift(sieve, records);
+}
+
+START_TEST(the_quicker_kernels_win_a_race)
+{
+    struct kernels slow = plain_kernels;
+    slow.sift = slow_sift;
+    ck_assert_ptr_eq(kernels_race(&slow, &plain_kernels), &plain_kernels);
+    ck_assert_ptr_eq(kernels_race(&plain_kernels, &slow), &plain_kernels);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    const char *seeds = getenv("TEST_SEEDS");
-    tcase_add_loop_test(tests, models_equal_a_plain_lru_cache, 0,
-                        seeds ? (int)strtol(seeds, NULL, 10) : SEEDS);
+    const char *setting = getenv("TEST_SEEDS");
+    int seeds = setting ? (int)strtol(setting, NULL, 10) : SEEDS;
+    tcase_add_loop_test(tests, plain_kernels_equal_a_plain_lru_cache, 0, seeds / 5);
+    tcase_add_test(tests, the_quicker_kernels_win_a_race);
+    if (!kernels_can_use_avx2()) {
+        puts("SKIP: the vector kernels: this CPU has no AVX2");
+        return;
+    }
+    if (!kernels_can_use_avx512())
+        puts("SKIP: real AVX-512, which this CPU lacks: those kernels run emulated");
+    tcase_add_loop_test(tests, avx512_kernels_equal_a_plain_lru_cache, seeds / 5, seeds / 2);
+    tcase_add_loop_test(tests, avx2_kernels_equal_a_plain_lru_cache, seeds / 2, seeds);
 }

@@ -12,7 +12,10 @@ endif()
 # Runs only in calls of the library, like any other code.
 set(ordinary events.c group.c model/zones.c preload.c settings.c setup.c)
 # Runs between the program's instructions, after saving its vector registers.
-set(models model/level.c model/loops.c model/replay.c model/sieve.c)
+foreach(name cascade kernels kernels_avx2 kernels_avx512 kernels_plain level loop plan plans player
+    repeats replay sieve sweep)
+  list(APPEND models model/${name}.c)
+endforeach()
 # Runs between the program's instructions, and leaves its vector registers alone.
 set(runtime atlas.c backlog.c census.c code_cache.c cost.c crew.c exec.c fragment.c handlers.c
   hold.c ledger.c loader.c maps.c model/model.c objects.c overflow.c remapping.c roster.c rseq.c
@@ -39,6 +42,11 @@ target_compile_options(papillon_engine PRIVATE -fno-sanitize=address,thread
 set(freestanding -U_FORTIFY_SOURCE -fno-stack-protector
   -include ${CMAKE_CURRENT_SOURCE_DIR}/freestanding.h)
 set_source_files_properties(${models} PROPERTIES COMPILE_OPTIONS "${freestanding};-O3")
+# model/kernels.c asks the CPU for the same.
+set_property(SOURCE model/kernels_avx2.c model/kernels_avx512.c APPEND PROPERTY
+  COMPILE_OPTIONS -mavx2 -mbmi -mbmi2)
+set_property(SOURCE model/kernels_avx512.c APPEND PROPERTY
+  COMPILE_OPTIONS -mavx512f -mavx512vl -mavx512dq)
 set_source_files_properties(${runtime} PROPERTIES
   COMPILE_OPTIONS "${freestanding};-mgeneral-regs-only")
 

@@ -8,8 +8,7 @@
 #include "group.h"
 #include "hold.h"
 #include "loader.h"
-#include "model/level.h"
-#include "model/zones.h"
+#include "model/kernels.h"
 #include "roster.h"
 #include "rseq.h"
 #include "settings.h"
@@ -44,7 +43,7 @@ static void prepare_once(void)
     insn_init();
     translate_init();
     zones_init();
-    level_choose_instructions();
+    kernels_choose();
     clone_init();
     own_cost_register(measure_own_cost);
 }

@@ -22,18 +22,37 @@ bool thread_has_unseen_company(const struct thread *thread)
     return thread->where != AT_NATIVE && loader_may_have_threads() && !team_has_everyone(thread);
 }
 
-void thread_drain_records(struct thread *thread)
+static bool has_records(const struct thread *thread)
+{
+    return thread->cache && thread->cache->slots->cursor != thread->cache->records;
+}
+
+static void run_models(struct thread *thread, bool settles)
 {
     struct code_cache *cache = thread->cache;
-    if (!cache || cache->slots->cursor == cache->records)
-        return;
     uint64_t began = sys_ticks();
     vectors_save(&thread->machine);
     model_share(thread->model, team_largest(thread));
-    model_replay(thread->model, thread->mode, cache->records, cache->slots->cursor, thread->tally);
+    if (has_records(thread)) {
+        model_take(thread->model, thread->mode, cache->records, cache->slots->cursor);
+        cache->slots->cursor = cache->records;
+    }
+    if (settles)
+        model_settle(thread->model, thread->tally);
     vectors_restore(&thread->machine);
-    cache->slots->cursor = cache->records;
     cost_add_since(thread, began);
+}
+
+void thread_drain_records(struct thread *thread)
+{
+    if (has_records(thread) || model_lags(thread->model))
+        run_models(thread, true);
+}
+
+void thread_pass_records_on(struct thread *thread)
+{
+    if (has_records(thread))
+        run_models(thread, false);
 }
 
 void thread_harvest(struct thread *thread)

@@ -101,6 +101,8 @@ bool thread_has_unseen_company(const struct thread *thread);
 /* Brings its tallies up to date, except the time. */
 void thread_harvest(struct thread *thread);
 void thread_drain_records(struct thread *thread);
+/* The same, but the models' tallies may lag. */
+void thread_pass_records_on(struct thread *thread);
 
 /* The program's code may have changed: every fragment is checked before it next runs. */
 void thread_doubt_code(struct thread *thread);

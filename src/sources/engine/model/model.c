@@ -7,6 +7,9 @@
 
 enum { HUGE_PAGE_BYTES = 2 << 20, PAGE_SHIFT = 12, TLB = CACHE_LEVELS };
 
+/* The longest lap that can be skipped. Only one that is being followed takes memory. */
+enum { LINE_HISTORY_BYTES = 32 << 20, PAGE_HISTORY_BYTES = 4 << 20 };
+
 static const struct {
     enum part data, code; /* the same for a level that holds both */
 } layout[] = {
@@ -56,10 +59,26 @@ unsigned model_line_classes(void)
     return classes_of(0, PAGE_BYTES >> engine_settings.line_shift);
 }
 
+static void init_stages(struct stages *stages, const struct level *levels,
+                        const struct zones *zoning, unsigned shift, unsigned classes)
+{
+    sieve_init(&stages->sieve, shift, classes, repeats_take_lines, &stages->repeats);
+    stages->repeats.player = &stages->player;
+    player_init(&stages->player, levels, zoning, shift, classes);
+}
+
+static char *give_history(struct repeats *repeats, char *memory, size_t bytes)
+{
+    repeats->history = (uint64_t *)memory;
+    repeats->capacity = bytes / sizeof *repeats->history;
+    return memory + bytes;
+}
+
 struct model *model_create(void)
 {
     struct engine_settings settings = engine_settings;
-    size_t bytes = round_up(sizeof(struct model), PAGE_BYTES);
+    size_t bytes =
+        round_up(sizeof(struct model), PAGE_BYTES) + LINE_HISTORY_BYTES + PAGE_HISTORY_BYTES;
     for (size_t level = 0; level < COUNT_OF(layout); level++)
         bytes += bytes_of(&settings, level);
     char *memory = memory_map(bytes);
@@ -71,13 +90,16 @@ struct model *model_create(void)
     model->bytes = bytes;
     model->sharing_threads = 1;
     memory += round_up(sizeof *model, PAGE_BYTES);
+    memory = give_history(&model->lines.repeats, memory, LINE_HISTORY_BYTES);
+    memory = give_history(&model->pages.repeats, memory, PAGE_HISTORY_BYTES);
     for (size_t level = 0; level < COUNT_OF(layout); memory += bytes_of(&settings, level++))
         level_init(level == TLB ? &model->tlb : &model->caches[level],
                    settings.parts[layout[level].data], code_part(&settings, level),
                    place_in(memory, bytes_of(&settings, level)));
     model->cache_levels = settings.parts[PART_L3].sets ? CACHE_LEVELS : CACHE_LEVELS - 1;
-    sieve_init(&model->lines, settings.line_shift, model_line_classes(), model->caches, &zones);
-    sieve_init(&model->pages, PAGE_SHIFT, classes_of(TLB, 0), &model->tlb, &one_zone);
+    init_stages(&model->lines, model->caches, &zones, settings.line_shift, model_line_classes());
+    init_stages(&model->pages, &model->tlb, &one_zone, PAGE_SHIFT, classes_of(TLB, 0));
+    model->pages.player.cascade.level_count = 1;
     return model;
 }
 
@@ -87,16 +109,28 @@ void model_destroy(struct model *model)
         memory_unmap(model, model->bytes);
 }
 
+bool model_lags(const struct model *model)
+{
+    return model && model->lags;
+}
+
 /* The scheduler is taken to spread the threads evenly over the machine. */
+static unsigned sharers_of(const struct level *level, unsigned threads)
+{
+    unsigned cpus = level->whole_data.sharing_cpus;
+    unsigned sharers = (threads * cpus + engine_settings.cpus - 1) / engine_settings.cpus;
+    return sharers < cpus ? sharers : cpus;
+}
+
+/* Level 1 keeps its sets, which the sieve and the translated code rely on. */
 void model_share(struct model *model, unsigned threads)
 {
     if (threads == model->sharing_threads || !engine_settings.cpus)
         return;
     model->sharing_threads = threads;
-    for (struct level *level = model->caches + 1; level < model->caches + CACHE_LEVELS; level++) {
-        unsigned cpus = level->whole.sharing_cpus;
-        unsigned sharers = (threads * cpus + engine_settings.cpus - 1) / engine_settings.cpus;
-        if (level->whole.sets)
-            level_divide(level, sharers < cpus ? sharers : cpus);
-    }
+    stages_restart(&model->lines);
+    for (struct level *level = model->caches; level < model->caches + CACHE_LEVELS; level++)
+        if (level->whole_data.sets)
+            (level == model->caches ? level_divide_ways
+                                    : level_divide_sets)(level, sharers_of(level, threads));
 }

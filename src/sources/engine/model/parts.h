@@ -2,17 +2,35 @@
 #ifndef PAPILLON_ENGINE_PARTS_H
 #define PAPILLON_ENGINE_PARTS_H
 
-#include "loops.h"
 #include "predictor.h"
+#include "repeats.h"
+
+/* The way from records to levels, in order. */
+struct stages {
+    struct sieve sieve;
+    struct repeats repeats;
+    struct player player;
+    struct counts told; /* of the player's, to the tallies */
+};
 
 struct model {
     size_t bytes;
-    unsigned sharing_threads;
+    unsigned mode, sharing_threads;
     unsigned cache_levels;
+    bool lags;
+    uint64_t mispredicted; /* since the tallies were told */
     struct level caches[CACHE_LEVELS], tlb;
-    struct sieve lines, pages;
-    struct loop_room line_room, page_room;
+    union loop_room loop;
+    struct feed_room room;
+    struct stages lines, pages;
     struct predictor predictor;
 };
+
+/* Before the levels, or their number, change. */
+static inline void stages_restart(struct stages *stages)
+{
+    sieve_flush(&stages->sieve);
+    repeats_restart(&stages->repeats);
+}
 
 #endif

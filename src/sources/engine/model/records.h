@@ -8,10 +8,21 @@
 
 enum { TAG_SHIFT = 56, TAG_KIND_BITS = 2, TAG_KIND_MASK = 3, PLAIN_MAX_BYTES = 64 };
 #define RECORD_ADDRESS_MASK (((uint64_t)1 << TAG_SHIFT) - 1)
+#define RECORD_CODE_BIT ((uint64_t)ACCESS_FETCH << TAG_SHIFT)
 
 static inline uint64_t plain_tag(unsigned kind, unsigned bytes)
 {
     return (bytes - 1) << TAG_KIND_BITS | kind;
+}
+
+static inline unsigned tag_kind(unsigned tag)
+{
+    return tag & TAG_KIND_MASK;
+}
+
+static inline unsigned tag_bytes(unsigned tag)
+{
+    return (tag >> TAG_KIND_BITS) + 1;
 }
 
 /* The others have this tag, and their type in the lowest byte. To a quick test they all look like
@@ -87,17 +98,29 @@ struct linear {
     } terms[LINEAR_TERMS];
 };
 
-/* The accesses that one instruction makes in successive passes of a loop. */
-struct stream {
+/* An address that advances by a fixed stride in each pass of a loop. */
+struct track_formula {
     struct linear start, stride;
-    uint8_t tag;
+};
+
+/* The accesses that one instruction makes along a track. */
+struct stream {
+    uint32_t offset;
+    uint8_t track;
     uint8_t step; /* its place in the loop */
+    uint16_t tag;
+};
+
+struct loop_shape {
+    const struct track_formula *tracks;
+    const struct stream *streams;
+    uint32_t track_count, stream_count;
 };
 
 /* A whole run of a loop in which every address advances by a fixed stride. */
 struct loop_record {
-    struct record_head head; /* streams as lanes, values as scale, steps of the last pass as form */
-    const struct stream *streams;
+    struct record_head head; /* values as scale, steps of the last pass as form */
+    const struct loop_shape *shape;
     uint64_t passes_before, passes_after;
     uint64_t values[];
 };

@@ -1,16 +1,18 @@
 #include "model.h"
 #include "parts.h"
 
+enum { SHORTEST_LOOP = 128 }; /* in accesses: one with fewer is taken access by access */
+
 /* One side of a string instruction. */
 struct side {
     uint64_t address, line;
     unsigned kind;
 };
 
-static void feed_element(struct feed feed, struct side *side, uint64_t offset, unsigned bytes,
+static void feed_element(struct sieve *sieve, struct side *side, uint64_t offset, unsigned bytes,
                          bool downward)
 {
-    unsigned shift = feed.sieve->shift;
+    unsigned shift = sieve->shift;
     uint64_t address = downward ? side->address - offset : side->address + offset;
     uint64_t first = address >> shift;
     uint64_t last = (address + bytes - 1) >> shift;
@@ -18,13 +20,13 @@ static void feed_element(struct feed feed, struct side *side, uint64_t offset, u
     for (int i = 0; i < 2; i++) {
         if (offset + i == 0 || (downward ? lines[i] < side->line : lines[i] > side->line)) {
             side->line = lines[i];
-            feed_bytes(feed, side->line << shift, 1, side->kind, 0);
+            sieve_take_bytes(sieve, side->line << shift, 1, side->kind, 0);
         }
     }
 }
 
 /* Each side touches each of its lines once. An element in every line, and the last, find them. */
-static void replay_string(struct feed feed, const struct string_record *string)
+static void replay_string(struct sieve *sieve, const struct string_record *string)
 {
     struct side sides[2];
     size_t count = 0;
@@ -37,9 +39,9 @@ static void replay_string(struct feed feed, const struct string_record *string)
     if (!length || length > RECORD_ADDRESS_MASK >> 16) /* an address-size prefix cut the register */
         return;
     uint64_t last = length - string->head.bytes;
-    for (uint64_t offset = 0;; offset += (uint64_t)1 << feed.sieve->shift) {
+    for (uint64_t offset = 0;; offset += (uint64_t)1 << sieve->shift) {
         for (size_t i = 0; i < count; i++)
-            feed_element(feed, &sides[i], offset < last ? offset : last, string->head.bytes,
+            feed_element(sieve, &sides[i], offset < last ? offset : last, string->head.bytes,
                          moved < 0);
         if (offset >= last)
             return;
@@ -53,80 +55,128 @@ static bool lane_is_active(const struct gather_record *gather, unsigned lane)
     return gather->mask.bits >> lane & 1;
 }
 
-static void replay_gather(struct feed feed, const struct gather_record *gather)
+static void replay_gather(struct sieve *sieve, const struct gather_record *gather)
 {
     for (unsigned lane = 0; lane < gather->head.lanes; lane++) {
         int64_t index = gather->head.form & GATHER_WIDE_INDICES ? gather->indices.wide[lane]
                                                                 : gather->indices.narrow[lane];
         if (lane_is_active(gather, lane))
-            feed_bytes(feed, gather->base + (uint64_t)index * gather->head.scale,
-                       gather->head.bytes, gather->head.kind, 0);
+            sieve_take_bytes(sieve, gather->base + (uint64_t)index * gather->head.scale,
+                             gather->head.bytes, gather->head.kind, 0);
     }
 }
 
-static void replay_tile(struct feed feed, const struct tile_record *tile)
+static void replay_tile(struct sieve *sieve, const struct tile_record *tile)
 {
     for (unsigned row = 0; row < tile->head.lanes && tile->head.bytes; row++)
-        feed_bytes(feed, tile->address + row * tile->stride, tile->head.bytes, tile->head.kind, 0);
+        sieve_take_bytes(sieve, tile->address + row * tile->stride, tile->head.bytes,
+                         tile->head.kind, 0);
 }
 
-/* Returns how many words the record has. Branches are left out without a tally for them. */
-static size_t replay_other(struct model *model, struct feed feed, const void *record,
-                           uint64_t *mispredicted)
+static void replay_loop(struct model *model, struct stages *stages,
+                        const struct loop_record *record)
 {
+    struct sieve *sieve = &stages->sieve;
+    struct loop *loop = &model->loop.loop;
+    size_t in_last_pass = loop_evaluate(loop, record);
+    if (!loop_stays_in_range(loop)) {
+        for (uint64_t pass = 0; pass < loop->passes; pass++)
+            loop_feed_pass(loop, pass, loop->stream_count, sieve);
+    } else if (loop->passes * loop->stream_count < SHORTEST_LOOP) {
+        loop_feed(loop, 0, sieve, &model->room);
+    } else {
+        sieve_flush(sieve);
+        sieve_forget(sieve);
+        loop_round_down(loop, sieve->shift);
+        repeats_take_loop(&stages->repeats, loop);
+    }
+    loop_feed_pass(loop, loop->passes, in_last_pass, sieve);
+}
+
+/* Returns how many words the record has. */
+static size_t replay_other(struct model *model, struct stages *stages, const void *record)
+{
+    struct sieve *sieve = &stages->sieve;
     const struct record_head *head = record;
     const struct branch_record *branch = record;
     const struct range_record *range = record;
     switch (head->type) {
     case RECORD_BRANCH:
-        if (mispredicted)
-            *mispredicted += !predictor_learn(&model->predictor, branch->place, branch->taken);
+        if (stages == &model->lines)
+            model->mispredicted +=
+                !predictor_learn(&model->predictor, branch->place, branch->taken);
         return WORDS_OF(*branch);
     case RECORD_RANGE:
-        feed_bytes(feed, range->address, head->bytes, head->kind, 1);
+        sieve_take_bytes(sieve, range->address, head->bytes, head->kind, 1);
         return WORDS_OF(*range);
     case RECORD_STRING:
-        replay_string(feed, record);
+        replay_string(sieve, record);
         return WORDS_OF(struct string_record);
     case RECORD_GATHER:
-        replay_gather(feed, record);
+        replay_gather(sieve, record);
         return WORDS_OF(struct gather_record);
     case RECORD_TILE:
-        replay_tile(feed, record);
+        replay_tile(sieve, record);
         return WORDS_OF(struct tile_record);
     default:
-        loop_replay(feed, record,
-                    feed.sieve == &model->lines ? &model->line_room : &model->page_room);
+        replay_loop(model, stages, record);
         return WORDS_OF(struct loop_record) + head->scale;
     }
 }
 
-static void replay_into(struct model *model, struct feed feed, const uint64_t *at,
-                        const uint64_t *end, uint64_t *mispredicted)
+static void replay_into(struct model *model, struct stages *stages, const uint64_t *at,
+                        const uint64_t *end)
 {
-    while ((at = sieve_take_simple(feed.sieve, at)) < end) {
-        unsigned tag = *at >> TAG_SHIFT;
-        if (tag == TAG_OTHER)
-            at += replay_other(model, feed, at, mispredicted);
-        else
-            feed_tagged(feed, *at++, tag);
-    }
-    sieve_flush(feed.sieve);
+    while ((at = sieve_take_plain(&stages->sieve, at)) < end)
+        at += replay_other(model, stages, at);
 }
 
-void model_replay(struct model *model, unsigned mode, const uint64_t *records, uint64_t *end,
-                  uint64_t *tally)
+static void change_mode(struct model *model, unsigned mode)
 {
-    *end = RECORD_END;
-    model->lines.level_count = mode & MODE_OUTER ? model->cache_levels : 1;
+    stages_restart(&model->lines);
+    model->mode = mode;
+    model->lines.player.cascade.level_count = mode & MODE_OUTER ? model->cache_levels : 1;
     model->caches[0].sees_code = mode & MODE_FETCH;
-    model->lines.misses = &tally[TALLY_MISSES];
-    replay_into(model, (struct feed){&model->lines, &tally[TALLY_ACCESSES]}, records, end,
-                &tally[TALLY_MISPREDICTED]);
-    if (!(mode & MODE_TLB))
+}
+
+void model_take(struct model *model, unsigned mode, const uint64_t *records, uint64_t *end)
+{
+    if (records == end)
         return;
-    uint64_t pages_touched[ACCESS_KINDS] = {0};
-    model->pages.level_count = 1;
-    model->pages.misses = &tally[TALLY_TLB_MISSES];
-    replay_into(model, (struct feed){&model->pages, pages_touched}, records, end, NULL);
+    if (mode != model->mode)
+        change_mode(model, mode);
+    *end = RECORD_END;
+    model->lags = true;
+    replay_into(model, &model->lines, records, end);
+    if (mode & MODE_TLB)
+        replay_into(model, &model->pages, records, end);
+}
+
+static struct counts settle(struct stages *stages)
+{
+    sieve_flush(&stages->sieve);
+    repeats_settle(&stages->repeats);
+    struct counts news = counts_since(stages->player.cascade.counts, &stages->told);
+    stages->told = stages->player.cascade.counts;
+    for (int kind = 0; kind < ACCESS_KINDS; kind++) {
+        news.at[0][kind] += stages->sieve.accesses[kind];
+        stages->sieve.accesses[kind] = 0;
+    }
+    return news;
+}
+
+void model_settle(struct model *model, uint64_t *tally)
+{
+    struct counts lines = settle(&model->lines);
+    for (int level = 0; level <= CACHE_LEVELS; level++)
+        for (int kind = 0; kind < ACCESS_KINDS; kind++)
+            tally[TALLY_MISS(level, kind)] += lines.at[level][kind];
+    if (model->mode & MODE_TLB) {
+        struct counts pages = settle(&model->pages);
+        for (int kind = 0; kind < ACCESS_KINDS; kind++)
+            tally[TALLY_TLB_MISSES + kind] += pages.at[1][kind];
+    }
+    tally[TALLY_MISPREDICTED] += model->mispredicted;
+    model->mispredicted = 0;
+    model->lags = false;
 }

@@ -1,64 +1,62 @@
-/* The way from accesses to levels. Most accesses go to the line that their set saw last, which
- * changes nothing; a sieve drops those, and hands the rest on in batches. */
+/* From accesses to lines. Most accesses go to the line that their set saw last, which changes
+ * nothing; a sieve drops those, and hands the rest on in batches. A line is a word: its address,
+ * with an enum access_kind in the top byte. */
 #ifndef PAPILLON_ENGINE_SIEVE_H
 #define PAPILLON_ENGINE_SIEVE_H
 
-#include "level.h"
-#include "records.h"
-#include "zones.h"
+#include "kernels.h"
 
-enum { SIEVE_CLASSES = 64, SIEVE_BATCH = LEVEL_BATCH / 2, SIEVE_LOOKAHEAD = 64 };
+enum { SIEVE_CLASSES = 64 };
 
-#define RECORD_CODE_BIT ((uint64_t)ACCESS_FETCH << TAG_SHIFT)
+typedef void line_taker(void *taker, const uint64_t *lines, size_t count);
 
 struct sieve {
     unsigned shift;      /* from an address to its line or page */
-    uint64_t key_mask;   /* keeps that of a plain record, and whether it is code */
-    uint64_t class_mask; /* keeps address bits in which the lines of a set all agree */
-    size_t code_classes; /* where those of code begin */
-    uint64_t latest[2 * SIEVE_CLASSES];
-
-    const struct level *levels;
-    unsigned level_count;
-    const struct zones *zones;
-    uint64_t *misses; /* the first level's tallies, which the others' follow */
-
-    struct level_room room;
-    /* For loops: records on their way in, and what is added to get the next. */
-    uint64_t unrolled[SIEVE_BATCH + SIEVE_LOOKAHEAD], advances[SIEVE_BATCH];
-
+    unsigned classes;    /* lines in different ones are in different sets */
+    uint64_t class_mask; /* keeps the address bits that give the class */
+    uint64_t line_mask;  /* makes a line of a plain record */
+    uint64_t key_mask;   /* the same, but without telling writes from reads */
+    line_taker *take;
+    void *taker;
+    uint64_t accesses[ACCESS_KINDS];    /* those that instructions' weights do not hold */
+    uint64_t latest[2 * SIEVE_CLASSES]; /* records, by class: of data, then of code */
     size_t count;
-    uint64_t kept[LEVEL_BATCH + LEVEL_OVERRUN]; /* flushed once there are SIEVE_BATCH */
+    uint64_t kept[BATCH_ROOM]; /* flushed once there is a batch */
 };
 
 /* `classes` is a power of two that divides the first level's numbers of sets. */
-void sieve_init(struct sieve *sieve, unsigned shift, unsigned classes, const struct level *levels,
-                const struct zones *layout);
-/* Forgets what each class of data saw last, after records were kept without telling it. */
+void sieve_init(struct sieve *sieve, unsigned shift, unsigned classes, line_taker *take,
+                void *taker);
+/* Forgets what each class of data saw last, when the levels get lines from elsewhere. */
 void sieve_forget(struct sieve *sieve);
 void sieve_flush(struct sieve *sieve);
-/* What is kept from now on skips so many more levels. */
-void sieve_pass_by(struct sieve *sieve, int levels);
 
-/* Takes plain records that lie within one line, up to the first other, which it returns.
- * It may read SIEVE_LOOKAHEAD words past that. */
-const uint64_t *sieve_take_simple(struct sieve *sieve, const uint64_t *records);
+/* Takes plain records up to the first other, which it returns. It may read OVERRUN words more. */
+const uint64_t *sieve_take_plain(struct sieve *sieve, const uint64_t *records);
+/* Each line is an access, of which `counted` are in the weights. */
+void sieve_take_bytes(struct sieve *sieve, uint64_t address, uint64_t bytes, uint64_t kind,
+                      unsigned counted);
 
-static inline size_t sieve_class(const struct sieve *sieve, uint64_t record)
+/* Of 64 bytes, or a part of a longer line. True of any record that is not plain. */
+static inline bool sieve_straddles(uint64_t record)
 {
-    return (record & sieve->class_mask) >> sieve->shift |
-           (record & RECORD_CODE_BIT ? sieve->code_classes : 0);
+    return record % PLAIN_MAX_BYTES + (record >> (TAG_SHIFT + TAG_KIND_BITS)) >= PLAIN_MAX_BYTES;
 }
 
-/* Takes the line at this plain record's address. */
-static inline void sieve_take(struct sieve *sieve, uint64_t record)
+/* Notes a record that lies within a line, and returns whether that line has to be kept. */
+static inline bool sieve_changes(struct sieve *sieve, uint64_t record)
 {
-    uint64_t *latest = &sieve->latest[sieve_class(sieve, record)];
-    sieve->kept[sieve->count] = record;
-    sieve->count += *latest != (record & sieve->key_mask);
-    *latest = record & sieve->key_mask;
-    if (sieve->count >= SIEVE_BATCH)
-        sieve_flush(sieve);
+    uint64_t *latest = &sieve->latest[(record & sieve->class_mask) >> sieve->shift |
+                                      (record & RECORD_CODE_BIT ? sieve->classes : 0)];
+    uint64_t before = *latest;
+    *latest = record;
+    return (before ^ record) & sieve->key_mask;
+}
+
+static inline void sieve_take_line(struct sieve *sieve, uint64_t record)
+{
+    sieve->kept[sieve->count] = record & sieve->line_mask;
+    sieve->count += sieve_changes(sieve, record);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef PAPILLON_ENGINE_ZONES_H
 #define PAPILLON_ENGINE_ZONES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { ZONE_COUNT = 4, ZONE_SHIFT = 36 };
@@ -14,6 +15,14 @@ extern struct zones {
 } zones;
 
 void zones_init(void);
+
+static inline bool zones_differ(const struct zones *layout, int64_t low, int64_t high)
+{
+    bool differ = false;
+    for (int zone = 1; zone < ZONE_COUNT; zone++)
+        differ |= (low > layout->start[zone]) != (high > layout->start[zone]);
+    return differ;
+}
 
 /* A number for the line or page at this address. For 64-byte lines it is unique, and not 0, within
  * 32 GB of each landmark. Written so that a loop over it can be vectorised. */

@@ -302,7 +302,7 @@ uintptr_t dispatch_exit(struct thread *thread)
     if (exit->kind == EXIT_RUNTIME && thread->where != AT_NATIVE)
         return do_instruction(thread, exit->flow);
     if (exit->kind == EXIT_FULL)
-        thread_drain_records(thread);
+        thread_pass_records_on(thread);
     if (exit->kind == EXIT_STALE)
         code_cache_retire(cache, exit->from);
     return resume(thread, (struct arrival){.link = exit->kind == EXIT_LINK ? exit : NULL});

@@ -259,6 +259,8 @@ void record_after(struct emitter *e, const struct insn *insn)
 
 void record_flip(struct emitter *e, const struct side *side)
 {
+    if (e->streams.count && side->point.done < e->path->extent.count)
+        store_byte(e, side->point.done, offsetof(struct record_head, form));
     if (e->path->mode & MODE_PREDICT && side->point.flags & POINT_FLIPPED)
         store_byte(e, !insn_has(&e->path->insns[side->point.done - 1], TALLY_TAKEN),
                    side->branch_record + offsetof(struct branch_record, taken));
@@ -270,10 +272,10 @@ void record_loop_start(struct emitter *e)
     unsigned value_count = 0;
     for (unsigned gprs = streams->gprs; gprs; gprs &= gprs - 1)
         store(e, __builtin_ctz(gprs), offsetof(struct loop_record, values) + value_count++ * WORD);
-    struct record_head head = {RECORD_LOOP, .lanes = streams->count, .scale = value_count,
-                               .form = UINT8_MAX, .tag = TAG_OTHER};
+    struct record_head head = {RECORD_LOOP, .scale = value_count, .form = UINT8_MAX,
+                               .tag = TAG_OTHER};
     store_structure(e, &head, 0);
-    store_constant(e, (uintptr_t)streams->list, offsetof(struct loop_record, streams));
+    store_constant(e, (uintptr_t)streams->shape, offsetof(struct loop_record, shape));
     store(e, e->passes, offsetof(struct loop_record, passes_before));
     e->loop_words = WORDS_OF(struct loop_record) + value_count;
     e->now.flags |= POINT_OPEN_RECORD;

@@ -11,7 +11,8 @@ unsigned record_words_at_most(const struct insn *insn, unsigned mode);
 void record_fetch(struct emitter *e, const struct insn *insn);
 void record_before(struct emitter *e, const struct insn *insn);
 void record_after(struct emitter *e, const struct insn *insn);
-/* A branch is recorded as following the path; a side exit corrects that. */
+/* A branch is recorded as following the path, and a loop's last pass as whole; a side exit corrects
+ * that. */
 void record_flip(struct emitter *e, const struct side *side);
 
 /* Around a loop with streams, whose one record stays at the cursor meanwhile. */

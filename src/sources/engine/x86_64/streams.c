@@ -4,6 +4,9 @@
 #include "settings.h"
 #include "system.h"
 
+/* Streams so near each other share a track. */
+enum { TRACK_REACH = 4096 };
+
 /* A value in terms of the registers at the start of a pass. */
 struct form {
     bool is_unknown;
@@ -90,18 +93,65 @@ static bool to_linear(struct linear *linear, const struct form *form, unsigned *
     return !gprs && !form->is_unknown;
 }
 
-static bool describe(struct stream *stream, const struct operand *operand,
-                     const struct form *values, const struct form *steps, unsigned *used)
+/* A loop's shape as it is found. */
+struct finding {
+    struct form steps[GPR_COUNT], values[GPR_COUNT];
+    struct track_formula *tracks;
+    unsigned track_count, stream_count;
+    unsigned gprs;
+    struct stream streams[LOOP_MAX_STREAMS];
+};
+
+static bool describe(struct finding *found, struct track_formula *track,
+                     const struct operand *operand)
 {
-    struct form start =
-        sum_of_forms(values, operand->base, operand->index, operand->scale, operand->displacement);
+    struct form start = sum_of_forms(found->values, operand->base, operand->index, operand->scale,
+                                     operand->displacement);
     struct form stride = {0};
     for (int gpr = 0; gpr < GPR_COUNT; gpr++)
         if (start.times[gpr])
-            add_multiple(&stride, &steps[gpr], start.times[gpr]);
-    stream->tag = plain_tag(operand->kind, operand->bytes);
+            add_multiple(&stride, &found->steps[gpr], start.times[gpr]);
     return !operand->segment && !operand->address32 && operand->bytes <= PLAIN_MAX_BYTES &&
-           to_linear(&stream->start, &start, used) && to_linear(&stream->stride, &stride, used);
+           to_linear(&track->start, &start, &found->gprs) &&
+           to_linear(&track->stride, &stride, &found->gprs);
+}
+
+/* Then their strides are the same too. */
+static bool are_neighbours(const struct linear *a, const struct linear *b)
+{
+    for (int i = 0; i < LINEAR_TERMS; i++)
+        if (a->terms[i].times != b->terms[i].times || a->terms[i].value != b->terms[i].value)
+            return false;
+    return (uint64_t)a->constant - b->constant + TRACK_REACH <= (uint64_t)2 * TRACK_REACH;
+}
+
+/* A track begins at its lowest stream. */
+static void lower_track(struct finding *found, unsigned track, int64_t start)
+{
+    int64_t *constant = &found->tracks[track].start.constant;
+    if (start >= *constant)
+        return;
+    for (unsigned i = 0; i < found->stream_count; i++)
+        found->streams[i].offset += found->streams[i].track == track ? *constant - start : 0;
+    *constant = start;
+}
+
+static bool add_stream(struct finding *found, const struct insn *insn, unsigned step)
+{
+    const struct operand *operand = insn->operands;
+    struct track_formula *own = &found->tracks[found->track_count];
+    unsigned track = 0;
+    if (insn->pattern != PATTERN_PLAIN || insn->operand_count > 1 ||
+        found->stream_count == LOOP_MAX_STREAMS || !describe(found, own, operand))
+        return false;
+    while (!are_neighbours(&found->tracks[track].start, &own->start))
+        track++;
+    found->track_count += track == found->track_count;
+    lower_track(found, track, own->start.constant);
+    found->streams[found->stream_count++] =
+        (struct stream){own->start.constant - found->tracks[track].start.constant, track, step,
+                        plain_tag(operand->kind, operand->bytes)};
+    return true;
 }
 
 static void number_terms(struct linear *linear, unsigned used)
@@ -113,32 +163,33 @@ static void number_terms(struct linear *linear, unsigned used)
     }
 }
 
+static const struct loop_shape *keep_shape(const struct finding *found, struct arena *notes)
+{
+    struct track_formula *tracks = arena_take(notes, found->track_count * sizeof *tracks);
+    size_t bytes = found->stream_count * sizeof *found->streams;
+    struct stream *streams = memcpy(arena_take(notes, bytes), found->streams, bytes);
+    struct loop_shape *shape = arena_take(notes, sizeof *shape);
+    for (unsigned i = 0; i < found->track_count; i++) {
+        number_terms(&tracks[i].start, found->gprs);
+        number_terms(&tracks[i].stride, found->gprs);
+    }
+    *shape = (struct loop_shape){tracks, streams, found->track_count, found->stream_count};
+    return shape;
+}
+
 bool streams_find(struct streams *streams, const struct path *path, struct arena *notes)
 {
-    struct form steps[GPR_COUNT];
-    struct form values[GPR_COUNT];
-    struct stream *list = (struct stream *)notes->at;
-    unsigned count = 0;
-    unsigned used = 0;
-    if (path->mode & MODE_PREDICT || path->changeable || path_last(path)->flow != FLOW_BRANCH)
+    struct finding found = {.tracks = (struct track_formula *)notes->at};
+    if (path->mode & MODE_PREDICT || path->changeable)
         return false;
-    find_steps(steps, path);
-    begin_pass(values);
+    find_steps(found.steps, path);
+    begin_pass(found.values);
     for (const struct insn *insn = path->insns; insn <= path_last(path) && path->mode & MODE_DATA;
-         execute(values, insn++)) {
-        if (!insn->operand_count)
-            continue;
-        list[count].step = insn - path->insns;
-        if (insn->pattern != PATTERN_PLAIN || insn->operand_count > 1 ||
-            count + 1 == LOOP_MAX_STREAMS ||
-            !describe(&list[count++], insn->operands, values, steps, &used))
+         execute(found.values, insn++))
+        if (insn->flow > FLOW_BRANCH ||
+            (insn->operand_count && !add_stream(&found, insn, insn - path->insns)))
             return false;
-    }
-    for (struct stream *stream = list; stream < list + count; stream++) {
-        number_terms(&stream->start, used);
-        number_terms(&stream->stride, used);
-    }
-    *streams = (struct streams){arena_take(notes, count * sizeof *list), count, used};
+    *streams = (struct streams){keep_shape(&found, notes), found.stream_count, found.gprs};
     return true;
 }
 

@@ -6,12 +6,12 @@
 #include "path.h"
 
 struct streams {
-    const struct stream *list;
+    const struct loop_shape *shape;
     unsigned count;
     unsigned gprs; /* whose values on entry they are made from, numbered in order */
 };
 
-/* For a loop with one way out: true if each of its addresses advances by a fixed stride. */
+/* For a loop: true if each of its addresses advances by a fixed stride. */
 bool streams_find(struct streams *streams, const struct path *path, struct arena *notes);
 
 /* Marks the accesses to the stack that their neighbours make sure to hit. */

@@ -198,7 +198,7 @@ static void hold(struct emitter *e, enum gpr gpr, const void *home, enum point_f
 /* A loop with one way out runs all of its lines, and they stay in the cache while it does. */
 static bool fetches_once(const struct emitter *e)
 {
-    for (unsigned i = 0; i + 1 < e->path->extent.count; i++)
+    for (unsigned i = 0; e->path->mode & MODE_FETCH && i + 1 < e->path->extent.count; i++)
         if (e->path->insns[i].flow != FLOW_ON)
             return false;
     return e->passes != NO_GPR;

@@ -1,0 +1,19 @@
+#define VECTOR_BYTES 16
+#include "kernels_common.h"
+
+static size_t sift(struct sieve *sieve, const uint64_t *records)
+{
+    size_t count = 0;
+    for (; count < BATCH && !sieve_straddles(records[count]); count++)
+        sieve_take_line(sieve, records[count]);
+    return count;
+}
+
+static size_t filter(const struct level *level, uint64_t *lookups, size_t count,
+                     uint32_t *room) // NOLINT(readability-non-const-parameter)
+{
+    (void)room;
+    return level_filter(level, lookups, count);
+}
+
+const struct kernels plain_kernels = ALL_KERNELS;

@@ -1,0 +1,86 @@
+#include "loop.h"
+
+static uint64_t evaluate(const struct linear *linear, const uint64_t *values)
+{
+    uint64_t sum = linear->constant;
+    for (int i = 0; i < LINEAR_TERMS && linear->terms[i].times; i++)
+        sum += values[linear->terms[i].value] * (uint64_t)linear->terms[i].times;
+    return sum;
+}
+
+size_t loop_evaluate(struct loop *loop, const struct loop_record *record)
+{
+    const struct loop_shape shape = *record->shape;
+    *loop = (struct loop){shape.track_count, shape.stream_count, .tag = TAG_OTHER,
+                          .passes = record->passes_after - record->passes_before};
+    for (size_t i = 0; i < shape.track_count; i++)
+        loop->tracks[i] = (struct track){evaluate(&shape.tracks[i].start, record->values),
+                                         evaluate(&shape.tracks[i].stride, record->values)};
+    struct stream *streams = (struct stream *)loop_streams(loop);
+    size_t in_last_pass = shape.stream_count;
+    for (size_t i = 0; i < shape.stream_count; i++)
+        streams[i] = shape.streams[i];
+    while (in_last_pass && streams[in_last_pass - 1].step >= record->head.form)
+        in_last_pass--;
+    if (!loop->passes || in_last_pass == shape.stream_count)
+        return 0;
+    loop->passes--;
+    return in_last_pass;
+}
+
+bool loop_stays_in_range(const struct loop *loop)
+{
+    for (const struct track *track = loop->tracks; track < loop->tracks + loop->track_count;
+         track++) {
+        int64_t distance;
+        if (__builtin_mul_overflow((int64_t)track->stride, (int64_t)loop->passes, &distance) ||
+            (track->address | (track->address + distance)) > RECORD_ADDRESS_MASK / 2)
+            return false;
+    }
+    return true;
+}
+
+/* No line begins inside a grain, in any pass; so both ends of each access may move within theirs.
+ */
+void loop_round_down(struct loop *loop, unsigned shift)
+{
+    uint16_t slack[LOOP_MAX_STREAMS];
+    for (size_t i = 0; i < loop->track_count; i++)
+        slack[i] = loop->tracks[i].address & UINT16_MAX;
+    const struct stream *streams = loop_streams(loop);
+    for (const struct stream *stream = streams; stream < streams + loop->stream_count; stream++) {
+        uint64_t multiples = loop->tracks[stream->track].stride | (uint64_t)1 << shift;
+        uint64_t within_grain = (multiples & -multiples) - 1;
+        uint64_t first = loop_address(loop, stream, 0) & within_grain;
+        uint64_t last = (first + tag_bytes(stream->tag) - 1) & within_grain;
+        uint64_t least = first < last ? first : last;
+        slack[stream->track] = least < slack[stream->track] ? least : slack[stream->track];
+    }
+    for (size_t i = 0; i < loop->track_count; i++)
+        loop->tracks[i].address -= slack[i];
+}
+
+void loop_feed_pass(const struct loop *loop, uint64_t pass, size_t streams, struct sieve *sieve)
+{
+    for (const struct stream *stream = loop_streams(loop); streams--; stream++)
+        sieve_take_bytes(sieve, loop_address(loop, stream, pass), tag_bytes(stream->tag),
+                         tag_kind(stream->tag), 1);
+}
+
+void loop_feed(const struct loop *loop, uint64_t first, struct sieve *sieve, struct feed_room *room)
+{
+    const struct stream *streams = loop_streams(loop);
+    size_t count = room->round.count = loop->stream_count;
+    for (size_t i = 0; i < count; i++) {
+        room->round.words[i] = loop_address(loop, &streams[i], 0) | (uint64_t)streams[i].tag
+                                                                        << TAG_SHIFT;
+        room->round.advances[i] = loop->tracks[streams[i].track].stride;
+    }
+    for (uint64_t now; count && first < loop->passes; first += now) {
+        now = loop->passes - first;
+        now = now * count <= BATCH ? now : BATCH / count;
+        kernels.unroll(room->records, &room->round, first, now);
+        room->records[now * count] = RECORD_END;
+        sieve_take_plain(sieve, room->records);
+    }
+}

@@ -1,0 +1,61 @@
+/* A run of a strided loop, with its addresses worked out. It holds no pointer, and its first word
+ * has TAG_OTHER, so it can be kept and compared among lines. */
+#ifndef PAPILLON_ENGINE_LOOP_H
+#define PAPILLON_ENGINE_LOOP_H
+
+#include "sieve.h"
+
+struct track {
+    uint64_t address, stride;
+};
+
+struct loop {
+    uint16_t track_count, stream_count;
+    uint8_t unused[3], tag;
+    uint64_t passes;
+    struct track tracks[]; /* and then the streams */
+};
+
+enum { LOOP_MAX_WORDS = WORDS_OF(struct loop) + LOOP_MAX_STREAMS * (WORDS_OF(struct track) + 1) };
+
+union loop_room {
+    struct loop loop;
+    uint64_t words[LOOP_MAX_WORDS + OVERRUN];
+};
+
+/* For loop_feed(). */
+struct feed_room {
+    struct round round;
+    uint64_t records[BATCH + OVERRUN + 1];
+};
+
+static inline const struct stream *loop_streams(const struct loop *loop)
+{
+    return (const struct stream *)(loop->tracks + loop->track_count);
+}
+
+static inline size_t loop_words(const struct loop *loop)
+{
+    return WORDS_OF(*loop) + loop->track_count * WORDS_OF(struct track) + loop->stream_count;
+}
+
+static inline uint64_t loop_address(const struct loop *loop, const struct stream *stream,
+                                    uint64_t pass)
+{
+    const struct track *track = &loop->tracks[stream->track];
+    return track->address + stream->offset + pass * track->stride;
+}
+
+/* Takes only the whole passes. Returns how many streams go on for one more. */
+size_t loop_evaluate(struct loop *loop, const struct loop_record *record);
+/* A masked access may name any address, and arithmetic on such a record would reach its tag. */
+bool loop_stays_in_range(const struct loop *loop);
+/* Moves each track to the lowest address from which its whole passes touch the same lines. */
+void loop_round_down(struct loop *loop, unsigned shift);
+
+/* These give a sieve each access: of the passes from `first` on, or the first streams of one. */
+void loop_feed(const struct loop *loop, uint64_t first, struct sieve *sieve,
+               struct feed_room *room);
+void loop_feed_pass(const struct loop *loop, uint64_t pass, size_t streams, struct sieve *sieve);
+
+#endif

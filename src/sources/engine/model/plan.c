@@ -1,0 +1,204 @@
+#include "plan.h"
+
+#include "system.h"
+
+_Static_assert(sizeof(struct plan) + sizeof(struct touch[PATTERNS][PERIOD_MAX_TOUCHES]) <=
+                   PLAN_MAX_BYTES,
+               "any plan fits");
+
+static bool find_speeds(struct window *window)
+{
+    const struct track *tracks = window->loop->tracks;
+    window->speed_count = 0;
+    for (unsigned i = 0; i < window->loop->track_count; i++) {
+        unsigned speed = 0;
+        while (speed < window->speed_count &&
+               tracks[window->leaders[speed]].stride != tracks[i].stride)
+            speed++;
+        if (speed == MOST_SPEEDS)
+            return false;
+        if (speed == window->speed_count)
+            window->leaders[window->speed_count++] = i;
+        window->speeds[i] = speed;
+    }
+    return true;
+}
+
+static bool list_visits(struct window *window, struct plan *plan)
+{
+    const struct loop *loop = window->loop;
+    const struct stream *streams = loop_streams(loop);
+    uint64_t period = window->layout->period;
+    window->count = 0;
+    for (uint64_t pass = 0; pass < WINDOW_PERIODS * period; pass++) {
+        for (const struct stream *stream = streams; stream < streams + loop->stream_count;
+             stream++) {
+            uint64_t address = loop_address(loop, stream, pass);
+            uint64_t first = address >> window->layout->shift;
+            uint64_t last = (address + tag_bytes(stream->tag) - 1) >> window->layout->shift;
+            unsigned end = stream->offset + tag_bytes(stream->tag);
+            if (window->count + last - first >= WINDOW_MAX_TOUCHES)
+                return false;
+            plan->span = end > plan->span ? end : plan->span;
+            plan->extra_accesses[tag_kind(stream->tag)] += pass < period ? last - first : 0;
+            for (uint64_t line = first; line <= last; line++)
+                window->visits[window->count++] =
+                    (struct visit){line, stream->track, .kind = tag_kind(stream->tag)};
+        }
+    }
+    window->per_period = window->count / WINDOW_PERIODS;
+    return true;
+}
+
+/* Taking one line for two only keeps more touches. */
+static bool is_same_line(const struct window *window, const struct visit *a, const struct visit *b)
+{
+    return a->line == b->line &&
+           window->layout->family[a->track] == window->layout->family[b->track];
+}
+
+static void link_visits(struct window *window)
+{
+    struct visit *visits = window->visits;
+    uint16_t *by_line = window->by_line;
+    size_t mask = ((size_t)4 << (63 - __builtin_clzll(window->count))) - 1;
+    memset(by_line, 0, (mask + 1) * sizeof *by_line);
+    for (size_t i = 0; i < window->count; i++) {
+        size_t slot = visits[i].line * 0x9e3779b97f4a7c15 >> 48 & mask;
+        while (by_line[slot] && !is_same_line(window, &visits[by_line[slot] - 1], &visits[i]))
+            slot = (slot + 1) & mask;
+        if (!by_line[slot])
+            by_line[slot] = i + 1;
+        struct visit *first = &visits[visits[i].first = by_line[slot] - 1];
+        if (first != &visits[i])
+            visits[first->last].next = i;
+        first->last = i;
+    }
+}
+
+static unsigned class_of(const struct window *window, const struct visit *visit)
+{
+    return visit->line & (window->layout->classes - 1);
+}
+
+/* The most lines of the window that can be in one set. Lines that move at one speed keep their
+ * distances; those at different speeds may meet anywhere. */
+static unsigned worst_crowd(const struct window *window)
+{
+    uint16_t lines[MOST_SPEEDS][SIEVE_CLASSES] = {0};
+    unsigned most[MOST_SPEEDS] = {0};
+    unsigned crowd = 0;
+    for (size_t i = 0; i < window->count; i++) {
+        const struct visit *visit = &window->visits[i];
+        unsigned speed = window->speeds[visit->track];
+        if (visit->first == i && ++lines[speed][class_of(window, visit)] > most[speed]) {
+            most[speed]++;
+            crowd++;
+        }
+    }
+    return crowd;
+}
+
+/* Its line is in use throughout the window, and so perhaps for much longer. */
+static bool lingers(const struct window *window, const struct visit *visit)
+{
+    return visit->first < window->per_period &&
+           window->visits[visit->first].last >= 2 * window->per_period;
+}
+
+static bool lines_end_in_order(const struct window *window)
+{
+    uint16_t latest_first[SIEVE_CLASSES] = {0};
+    for (const struct visit *visit = window->visits; visit < window->visits + window->count;
+         visit++) {
+        uint16_t *latest = &latest_first[class_of(window, visit)];
+        if (visit->next)
+            continue;
+        if (lingers(window, visit) || visit->first < *latest)
+            return false;
+        *latest = visit->first;
+    }
+    return true;
+}
+
+/* Of its line, or at least in its period. */
+static bool is_last(const struct window *window, size_t i)
+{
+    const struct visit *visit = &window->visits[i];
+    return !visit->next ||
+           (visit->next / window->per_period > i / window->per_period && lingers(window, visit));
+}
+
+/* From the line where this track is as the period begins. */
+static uint64_t lines_ahead(const struct window *window, const struct visit *visit, unsigned track,
+                            size_t period)
+{
+    const struct track *from = &window->loop->tracks[track];
+    return visit->line - (from->address >> window->layout->shift) -
+           period * plan_advance(from, window->layout);
+}
+
+static void choose_touches(const struct window *window, struct plan *plan, enum pattern_id pattern,
+                           size_t period, bool with_lasts)
+{
+    size_t count = plan->starts[pattern];
+    for (size_t i = period * window->per_period; i < (period + 1) * window->per_period; i++) {
+        const struct visit *visit = &window->visits[i];
+        if (visit->first == i || (with_lasts && is_last(window, i)))
+            plan->touches[count++] =
+                (struct touch){(int32_t)lines_ahead(window, visit, visit->track, period),
+                               visit->track, visit->kind};
+    }
+    plan->starts[pattern + 1] = count;
+}
+
+static void note_clash(const struct window *window, struct plan *plan, const struct visit *last,
+                       const struct visit *between)
+{
+    uint16_t track = window->leaders[window->speeds[last->track]];
+    uint16_t other = window->leaders[window->speeds[between->track]];
+    uint64_t distance =
+        (lines_ahead(window, last, track, 1) - lines_ahead(window, between, other, 1)) &
+        (window->layout->classes - 1);
+    if (track == other && distance)
+        return;
+    struct clash *clash = plan->clashes;
+    while (clash < plan->clashes + plan->clash_count &&
+           (clash->track != track || clash->other != other))
+        clash++;
+    if (clash == plan->clashes + plan->clash_count)
+        plan->clashes[plan->clash_count++] = (struct clash){track, other, 0};
+    clash->distances |= (uint64_t)1 << distance;
+}
+
+static void find_clashes(const struct window *window, struct plan *plan)
+{
+    for (size_t i = window->per_period; i < 2 * window->per_period; i++) {
+        const struct visit *last = &window->visits[i];
+        if (!is_last(window, i))
+            continue;
+        for (const struct visit *visit = &window->visits[last->first]; visit < last; visit++)
+            if (visit->first != last->first)
+                note_clash(window, plan, last, visit);
+    }
+}
+
+size_t plan_make(struct plan *plan, const struct loop *loop, const struct layout *layout,
+                 struct window *window)
+{
+    *plan = (struct plan){.crowd = UINT32_MAX};
+    window->loop = loop;
+    window->layout = layout;
+    if (!find_speeds(window) || !list_visits(window, plan))
+        return sizeof *plan;
+    link_visits(window);
+    plan->crowd = worst_crowd(window);
+    bool needs_lasts = window->speed_count > 1 || !lines_end_in_order(window);
+    if (needs_lasts)
+        find_clashes(window, plan);
+    choose_touches(window, plan, PATTERN_OPENING, 0, needs_lasts);
+    choose_touches(window, plan, PATTERN_LEAN, 1, false);
+    choose_touches(window, plan, PATTERN_FULL, 1, needs_lasts);
+    choose_touches(window, plan, PATTERN_CLOSING, 2, true);
+    return sizeof *plan + plan->starts[PATTERNS] * sizeof *plan->touches;
+}

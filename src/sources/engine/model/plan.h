@@ -1,0 +1,88 @@
+/* Which touches of a strided loop matter. After a period of at most a line's length in passes,
+ * every track has moved by whole lines. So which accesses share a line is the same in each period,
+ * and is worked out once, on a window of three. If the window's lines all fit in their sets, none
+ * is evicted while it is in use, and then an LRU cache ends up the same without:
+ *  - the touches between a line's first and its last;
+ *  - the last too, if nothing else has come to its set since the first, or if all tracks move
+ *    together and each set's lines end in the order that they began.
+ * So a line mostly costs one lookup, however often it is used. */
+#ifndef PAPILLON_ENGINE_PLAN_H
+#define PAPILLON_ENGINE_PLAN_H
+
+#include "loop.h"
+
+enum {
+    WINDOW_PERIODS = 3,
+    PERIOD_MAX_TOUCHES = BATCH / 2,
+    WINDOW_MAX_TOUCHES = WINDOW_PERIODS * PERIOD_MAX_TOUCHES,
+    MOST_SPEEDS = 4,
+    PLAN_MAX_BYTES = 24 << 10,
+};
+
+struct touch {
+    int32_t line; /* from the one where its track is as the period begins */
+    uint16_t track, kind;
+};
+
+enum pattern_id {
+    PATTERN_OPENING,
+    PATTERN_LEAN, /* first touches, for a period between those without a clash */
+    PATTERN_FULL, /* with the last ones */
+    PATTERN_CLOSING,
+    PATTERNS
+};
+
+/* Two tracks that stand for all of their strides. */
+struct clash {
+    uint16_t track, other;
+    uint64_t distances; /* a bit for each by which the other's class is then ahead */
+};
+
+struct plan {
+    unsigned crowd;                        /* the ways that it needs */
+    unsigned span;                         /* of any track's streams, in bytes */
+    uint64_t extra_accesses[ACCESS_KINDS]; /* in a period */
+    unsigned clash_count;
+    struct clash clashes[MOST_SPEEDS * MOST_SPEEDS];
+    uint16_t starts[PATTERNS + 1];
+    struct touch touches[];
+};
+
+/* How a loop's tracks lie, as far as its plan depends on that. */
+struct layout {
+    unsigned shift, classes, period;
+    uint8_t family[LOOP_MAX_STREAMS]; /* its first track: those of one keep their exact distances */
+};
+
+struct window {
+    const struct loop *loop;
+    const struct layout *layout;
+    size_t count, per_period;
+    unsigned speed_count;
+    uint16_t leaders[MOST_SPEEDS]; /* the first track of each stride */
+    uint8_t speeds[LOOP_MAX_STREAMS];
+    struct visit {
+        uint64_t line;
+        uint16_t track, kind;
+        uint16_t first, next; /* visits to the same line; `next` is 0 for the last */
+        uint16_t last;        /* only in the first */
+    } visits[WINDOW_MAX_TOUCHES];
+    uint16_t by_line[4096];
+};
+
+/* Returns its size. Where there can be none, its crowd is more than any set holds. */
+size_t plan_make(struct plan *plan, const struct loop *loop, const struct layout *layout,
+                 struct window *window);
+
+static inline size_t plan_touches(const struct plan *plan, enum pattern_id pattern)
+{
+    return plan->starts[pattern + 1] - plan->starts[pattern];
+}
+
+/* In lines, from one period to the next. */
+static inline int64_t plan_advance(const struct track *track, const struct layout *layout)
+{
+    return (int64_t)(track->stride * layout->period) >> layout->shift;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* Rounds of lookups that all move at one speed, as through arrays that are walked together. */
+#ifndef PAPILLON_ENGINE_SWEEP_H
+#define PAPILLON_ENGINE_SWEEP_H
+
+#include "cascade.h"
+
+struct sweep {
+    struct cascade *cascade;
+    const struct round *lookups;
+    unsigned classes;
+    struct round *room;
+};
+
+/* As cascade_take_rounds(), with short cuts where there are any. */
+void sweep_take(struct sweep sweep, uint64_t first, uint64_t rounds);
+
+#endif
