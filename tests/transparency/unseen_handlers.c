@@ -164,6 +164,46 @@ MODE_TEST(raw_call_of_another_thread_during_a_region_is_an_error)
                      mode == NATIVE ? PAPI_OK : PAPI_ECLOST);
 }
 
+static pthread_t counted_thread;
+
+static void install_raw_and_signal(long unused)
+{
+    (void)unused;
+    raw_sigaction(SIGUSR1, &raw_action, NULL);
+    REQUIRE(pthread_kill(counted_thread, SIGUSR1) == 0);
+}
+
+static void await_unseen_handler(long seen)
+{
+    ask_helper(install_raw_and_signal, 0);
+    while (signals_seen == seen)
+        ;
+}
+
+MODE_TEST(unseen_handler_in_a_brief_region_is_an_error)
+{
+    prepare_raw();
+    raw_action.handler = note_signal;
+    counted_thread = pthread_self();
+    hire_helper();
+    for (int round = 0; round < ROUNDS; round++) {
+        count_often(spin, 1);
+        ck_assert_int_eq(count(await_unseen_handler, signals_seen).status,
+                         mode == NATIVE ? PAPI_OK : PAPI_ECLOST);
+    }
+}
+
+MODE_TEST(child_of_a_raw_fork_counts_after_frequent_regions)
+{
+    count_often(spin, 1);
+    pid_t child = (pid_t)syscall(SYS_fork);
+    if (child == 0) {
+        struct tally tally = count(spin, TURNS);
+        _exit(mode != NATIVE && tally.status == PAPI_OK && tally.instructions != SPIN_COST(TURNS));
+    }
+    ck_assert_int_eq(wait_status(child), 0);
+}
+
 enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
 
 static const char *lacks_mdwe(void)
@@ -176,7 +216,7 @@ MODE_TEST_UNLESS(handlers_are_followed_where_no_code_may_be_patched, lacks_mdwe)
     REQUIRE(prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0, 0, 0) == 0);
     hire_helper();
     install_between_frequent_regions(install_through_helper);
-    ck_assert_int_eq(count(install_through_helper, 0).status,
+    ck_assert_int_eq(count(have_it_installed_and_wait, (long)install_through_libc).status,
                      mode == NATIVE ? PAPI_OK : PAPI_ECLOST);
 }
 

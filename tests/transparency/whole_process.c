@@ -427,6 +427,29 @@ MODE_TEST(thread_inside_the_library_does_not_spoil_the_count)
     count_regions_beside(ask_the_library_for_the_time);
 }
 
+static void count_own_region(void)
+{
+    expect_between(count(spin, 20), SPIN_COST(20), LLONG_MAX);
+}
+
+/* The thread may be dismissed, and signalled, in the middle of its own start. */
+MODE_TEST(thread_with_regions_of_its_own_survives_a_storm)
+{
+    count_own_region();
+    handle(SIGALRM, note_signal, SA_RESTART);
+    chore = count_own_region;
+    sem_init(&done, 0, 0);
+    pthread_t thread = spawn_thread(repeat_chore, NULL);
+    mask_signal(SIG_BLOCK, SIGALRM);
+    alarm_every(100);
+    int set = new_set(WHOLE_PROCESS);
+    for (long deadline = milliseconds() + 500; milliseconds() < deadline;)
+        count_on(set, spin, 1);
+    alarm_every(0);
+    released = true;
+    join_thread(thread);
+}
+
 static void fork_and_wait(void)
 {
     pid_t child = fork();
@@ -439,6 +462,30 @@ static void fork_and_wait(void)
 MODE_TEST(thread_that_forks_does_not_spoil_the_count)
 {
     count_regions_beside(fork_and_wait);
+}
+
+static void *execute_true(void *unused)
+{
+    released = true;
+    execl("/bin/true", "true", NULL);
+    return unused;
+}
+
+MODE_TEST(program_that_another_thread_executes_gets_no_signal)
+{
+    for (int round = 0; round < 50; round++) {
+        pid_t child = fork();
+        if (child == 0) {
+            start_library();
+            int set = new_set(WHOLE_PROCESS);
+            spawn_thread(execute_true, NULL);
+            while (!released)
+                sched_yield();
+            for (;;)
+                count_on(set, spin, 1);
+        }
+        ck_assert_int_eq(wait_status(child), 0);
+    }
 }
 
 #define OPENBLAS "libopenblas.so.0"

@@ -127,7 +127,7 @@ static bool join_directly(pid_t tid, struct team *team)
 
 struct round {
     struct team *team;
-    int poked, left_alone;
+    int poked, left_alone, awaiting_tick;
     int timers[MOST_TIMERS], timer_count;
     uint64_t unwelcome_ns;
     struct reach *reach;
@@ -141,11 +141,14 @@ static void invite(pid_t tid, struct round *round)
         join_directly(tid, round->team))
         return;
     enum verdict verdict = judge(tid, &sleep);
-    int timer = verdict == POKE_IN_USER_MODE && round->timer_count < MOST_TIMERS
-                    ? poke_in_user_mode(tid)
+    bool in_user_mode = verdict == POKE_IN_USER_MODE;
+    int timer = (in_user_mode || verdict == POKE) && round->timer_count < MOST_TIMERS
+                    ? poke_by_timer(tid, sleep, in_user_mode)
                     : -1;
-    if (timer >= 0)
+    if (timer >= 0) {
         round->timers[round->timer_count++] = timer;
+        round->awaiting_tick += in_user_mode;
+    }
     if (timer >= 0 || (verdict == POKE && poke_send(tid, sleep)))
         round->poked++;
     else
@@ -191,7 +194,7 @@ static unsigned answers_so_far(const struct team *team)
     return team->arrivals + refusals;
 }
 
-/* A timer may never fire, as its thread may fall asleep first. */
+/* A tick may never come, as the thread may fall asleep first. */
 static void await_answers(const struct round *round, unsigned before, uint64_t deadline)
 {
     enum { ATTEMPTS_BETWEEN_CHECKS = 64 };
@@ -199,7 +202,7 @@ static void await_answers(const struct round *round, unsigned before, uint64_t d
     for (unsigned attempt = 1;; attempt++) {
         uint64_t now = monotonic_ns();
         int missing = round->poked - (int)(answers_so_far(round->team) - before);
-        if (missing <= (now > next_tick ? round->timer_count : 0) || now > deadline ||
+        if (missing <= (now > next_tick ? round->awaiting_tick : 0) || now > deadline ||
             (attempt % ATTEMPTS_BETWEEN_CHECKS == 0 && have_all_joined(round)))
             break;
         wait_a_little(attempt);
@@ -221,7 +224,7 @@ int census_join_all(struct team *team)
         if (!round.poked)
             break;
         await_answers(&round, before, deadline);
-        ticks += round.timer_count != 0;
+        ticks += round.awaiting_tick != 0;
     }
     return round.poked + round.left_alone;
 }

@@ -46,8 +46,7 @@ void cost_enter(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
     cost->ticks += ENTRY_TICKS;
-    cost->watching_faults = atomic_load_explicit(&own_cost_fault_watchers, memory_order_relaxed) ||
-                            thread->mode & MODE_FAULTS;
+    cost->watching_faults = own_cost_faults_are_watched() || thread->mode & MODE_FAULTS;
     if (!cost->watching_faults)
         return;
     cost->faults_at_entry = minor_faults();

@@ -161,7 +161,7 @@ static const struct way process_time = {NULL, read_process_time, NULL, false};
 static const char *check_handlers(struct engine_group *group, bool is_first, bool is_last)
 {
     if (!is_first && thread_current && thread_has_unseen_company(thread_current))
-        watch_handlers(is_last ? AT_A_HANDOVER : AT_A_READ);
+        watch_handlers(thread_current, is_last ? AT_A_STOP : AT_A_READ);
     if (is_first)
         group->surprises = handlers_surprises();
     return group->surprises == handlers_surprises()
@@ -315,8 +315,9 @@ int group_open(const struct counter_spec *counters, size_t count, const struct s
 int group_start(struct group *base, struct reading *readings)
 {
     struct engine_group *group = (struct engine_group *)base;
+    int status = act(group, START | READ, readings);
     group->fork_count = clone_fork_count();
-    return act(group, START | READ, readings);
+    return status;
 }
 
 int group_stop(struct group *group, struct reading *readings)

@@ -19,28 +19,26 @@ bool poke_send(pid_t tid, struct sleep sleep)
            SYS(SYS_rt_tgsigqueueinfo, SYS(SYS_getpid), tid, POKE_SIGNAL, &info) == 0;
 }
 
-int poke_in_user_mode(pid_t tid)
+int poke_by_timer(pid_t tid, struct sleep sleep, bool in_user_mode)
 {
     enum { PER_THREAD_USER_CLOCK = 5 };
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = POKE_SIGNAL,
-                             .sigev_value.sival_int = POKE_MARK,
-                             ._sigev_un._tid = tid};
+    clockid_t clock =
+        in_user_mode ? (clockid_t)(~(unsigned)tid << 3 | PER_THREAD_USER_CLOCK) : CLOCK_MONOTONIC;
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = POKE_SIGNAL, ._sigev_un._tid = tid};
+    memcpy(&event.sigev_value, &sleep, sizeof sleep);
     struct itimerspec soon = {.it_value.tv_nsec = 1};
     int timer = -1;
-    if (handlers_wrap_poke() &&
-        SYS(SYS_timer_create, (int)(~(unsigned)tid << 3 | PER_THREAD_USER_CLOCK), &event, &timer) ==
-            0)
+    if (handlers_wrap_poke() && SYS(SYS_timer_create, clock, &event, &timer) == 0)
         SYS(SYS_timer_settime, timer, 0, &soon, NULL);
     return timer;
 }
 
 bool poke_is(int signal, const siginfo_t *info, struct sleep *sleep)
 {
-    *sleep = (struct sleep){.syscall = -1};
-    if (signal != POKE_SIGNAL || info->si_code != SI_QUEUE || info->si_errno != POKE_MARK)
-        return signal == POKE_SIGNAL && info->si_code == SI_TIMER &&
-               info->si_value.sival_int == POKE_MARK;
+    if (signal != POKE_SIGNAL ||
+        (info->si_code != SI_TIMER && (info->si_code != SI_QUEUE || info->si_errno != POKE_MARK)))
+        return false;
     memcpy(sleep, &info->si_value, sizeof *sleep);
     return true;
 }
@@ -159,6 +157,7 @@ static const char *reason_for_escape(const struct thread *thread)
 void hold_note_escape(struct thread *thread)
 {
     thread_lose(thread, reason_for_escape(thread));
+    thread->gate_depth = 0;
     thread_detach(thread);
 }
 

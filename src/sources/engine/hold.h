@@ -2,6 +2,7 @@
 #ifndef PAPILLON_ENGINE_HOLD_H
 #define PAPILLON_ENGINE_HOLD_H
 
+#include "clone.h"
 #include "thread.h"
 
 /* The C library's own signal for setuid. No program can block it through that library, and its
@@ -15,9 +16,10 @@ struct sleep {
 };
 
 bool poke_send(pid_t tid, struct sleep sleep);
-/* By a timer on the thread's time in user mode, so never within a system call, but only at a tick
- * of the kernel's clock. Returns the timer, for the caller to delete, or -1. */
-int poke_in_user_mode(pid_t tid);
+/* For a thread that may be about to call exec, which drops a timer's signal but would die of any
+ * other. In user mode means never within a system call, but only at a tick of the kernel's clock.
+ * Returns the timer, for the caller to delete, or -1. */
+int poke_by_timer(pid_t tid, struct sleep sleep, bool in_user_mode);
 bool poke_is(int signal, const siginfo_t *info, struct sleep *sleep);
 
 void hold_wait_for_own(struct thread *thread);
@@ -52,6 +54,8 @@ static inline struct thread *hold_pause_watch(void)
     if (!thread || thread->where != AT_NATIVE)
         return NULL;
     watch_pause(&thread->watch);
+    if (!thread->watch.is_unbroken)
+        clone_notice_fork();
     return thread;
 }
 

@@ -7,11 +7,19 @@
 #include "system.h"
 
 enum { MOST_BYTES_BEFORE = 128, MOST_BYTES_INSIDE = 1 << 16, ALL_FLAGS = 7 };
+enum { RSEQ_SIGNATURE = 0x53053053 }; /* as the C library registers it */
 
 static ptrdiff_t area_offset; /* from the thread pointer; 0 if the C library registers none */
 
+/* A sequence that nothing runs, for the kernel to forget. */
+static const uint32_t nowhere[] = {RSEQ_SIGNATURE, 0, 0};
+static struct rseq_cs marker;
+
 void rseq_init(void)
 {
+    marker = (struct rseq_cs){.abort_ip = (uintptr_t)&nowhere[1],
+                              .start_ip = (uintptr_t)&nowhere[2],
+                              .post_commit_offset = 1};
     const ptrdiff_t *offset = dlsym(RTLD_DEFAULT, "__rseq_offset");
     const unsigned *size = dlsym(RTLD_DEFAULT, "__rseq_size");
     if (offset && size && *size)
@@ -41,15 +49,20 @@ bool rseq_was_used(uintptr_t *pc)
 {
     struct rseq_cs section;
     uintptr_t descriptor = area_offset ? *current_section() : 0;
-    if (!descriptor || !read_descriptor(descriptor, &section))
+    if (!descriptor || descriptor == (uintptr_t)&marker || !read_descriptor(descriptor, &section))
         return false;
     if (*pc - section.start_ip < section.post_commit_offset)
         *pc = section.abort_ip;
     return true;
 }
 
-void rseq_forget(void)
+void rseq_mark(void)
 {
     if (area_offset)
-        *current_section() = 0;
+        *current_section() = (uintptr_t)&marker;
+}
+
+bool rseq_mark_stands(void)
+{
+    return area_offset && *current_section() == (uintptr_t)&marker;
 }

@@ -12,8 +12,11 @@ void rseq_init(void);
 bool rseq_describes_code_after(uintptr_t descriptor, uintptr_t pc);
 
 /* For sections that were not recognised beforehand: the thread has named one to the kernel since
- * rseq_forget(). If `*pc` is inside it, that becomes its abort handler. */
+ * rseq_mark(). If `*pc` is inside it, that becomes its abort handler. */
 bool rseq_was_used(uintptr_t *pc);
-void rseq_forget(void);
+
+/* The kernel wipes the mark when it preempts the thread, or interrupts it with a signal. */
+void rseq_mark(void);
+bool rseq_mark_stands(void);
 
 #endif

@@ -157,11 +157,11 @@ static void adopt_settings(struct thread *thread)
 void thread_begin(struct thread *thread, enum whereabouts where)
 {
     adopt_settings(thread);
-    rseq_forget();
+    rseq_mark();
+    thread->watch.has_called = false;
     thread->mode_is_stale = true;
     thread->joined_by_signal = false;
     atomic_store_explicit(&thread->poked, NOT_POKED, memory_order_relaxed);
-    thread->gate_depth = 0;
     thread->where = where;
 }
 

@@ -2,6 +2,7 @@
 
 #include "handlers.h"
 #include "loader.h"
+#include "rseq.h"
 #include "segment.h"
 #include "system.h"
 #include "taps.h"
@@ -95,9 +96,20 @@ void watch_stand_down(struct thread *thread)
         handlers_release();
 }
 
-void watch_handlers(enum occasion occasion)
+/* A signal comes at the end of a system call, or wipes the mark. */
+static bool may_have_had_signal(const struct thread *thread)
 {
-    if (occasion == AT_A_SIGNAL || (occasion == AT_A_HANDOVER && !taps_in_place()) ||
-        !is_recent(handlers_looked_at, sys_ticks()))
-        look_at_handlers();
+    return thread->watch.has_called || !rseq_mark_stands();
+}
+
+void watch_handlers(struct thread *thread, enum occasion occasion)
+{
+    bool is_due = occasion == AT_A_SIGNAL || (occasion == AT_A_HANDOVER && !taps_in_place()) ||
+                  (occasion == AT_A_STOP && may_have_had_signal(thread));
+    if (!is_due && is_recent(handlers_looked_at, sys_ticks()))
+        return;
+    thread->watch.has_called = false;
+    if (!rseq_was_used(&(uintptr_t){0}))
+        rseq_mark();
+    look_at_handlers();
 }

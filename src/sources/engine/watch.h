@@ -20,6 +20,7 @@ struct watch {
     unsigned looks_in_a_row;
     atomic_bool is_standing;
     bool may_set_tripwire;
+    bool has_called; /* the kernel, in this region */
     /* Since its last region: it has made no system call, and run no handler, that we know of. */
     volatile bool is_unbroken;
 };
@@ -48,7 +49,7 @@ void watch_expect_company(void);
 
 /* For a counted thread that has uncounted company: looks for handlers that were installed
  * without passing a tap, if the occasion calls for that. */
-enum occasion { AT_A_READ, AT_A_HANDOVER, AT_A_SIGNAL };
-void watch_handlers(enum occasion occasion);
+enum occasion { AT_A_READ, AT_A_STOP, AT_A_HANDOVER, AT_A_SIGNAL };
+void watch_handlers(struct thread *thread, enum occasion occasion);
 
 #endif

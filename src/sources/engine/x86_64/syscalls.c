@@ -118,7 +118,7 @@ uintptr_t syscall_begin(struct thread *thread)
                                      "cannot follow; keep that outside the region");
         remapping_note_call(thread, number, argument);
         if (sends_signal(number) && thread_has_unseen_company(thread))
-            watch_handlers(AT_A_SIGNAL);
+            watch_handlers(thread, AT_A_SIGNAL);
         if (thread->is_visitor)
             team_settle(thread);
     }
@@ -126,6 +126,7 @@ uintptr_t syscall_begin(struct thread *thread)
         sys_ticks() +
         (number == SYS_futex || number == SYS_sched_yield ? HANDOVER_TICKS : SLEEP_TICKS);
     cost_doubt_clock(&thread->cost);
+    thread->watch.has_called = true;
     thread->where = AT_SYSCALL;
     return (uintptr_t)machine_syscall;
 }
@@ -135,7 +136,7 @@ uintptr_t syscall_begin(struct thread *thread)
 static void look_around(struct thread *thread, bool was_interrupted)
 {
     uint64_t began = sys_ticks();
-    watch_handlers(was_interrupted ? AT_A_SIGNAL : AT_A_HANDOVER);
+    watch_handlers(thread, was_interrupted ? AT_A_SIGNAL : AT_A_HANDOVER);
     thread_doubt_mappings(thread);
     cost_add_since(thread, began);
 }
