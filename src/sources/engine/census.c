@@ -219,11 +219,13 @@ int census_join_all(struct team *team)
          rounds < MOST_ROUNDS && ticks < MOST_TICKS && monotonic_ns() < deadline; rounds++) {
         unsigned before = answers_so_far(team);
         round = (struct round){.team = team};
-        if (!for_each_thread(invite, &round))
+        bool was_listed = for_each_thread(invite, &round);
+        if (round.poked)
+            await_answers(&round, before, deadline);
+        if (!was_listed)
             return -1;
         if (!round.poked)
             break;
-        await_answers(&round, before, deadline);
         ticks += round.awaiting_tick != 0;
     }
     return round.poked + round.left_alone;

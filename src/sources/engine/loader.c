@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -117,9 +116,7 @@ static const void *object_at(const void *address)
 static void rebind(const void **slot, const void *function)
 {
     uintptr_t page = (uintptr_t)slot & -(uintptr_t)PAGE_BYTES;
-    /* Adds zero to it, and wakes nobody. */
-    bool is_writable = SYS(SYS_futex, slot, FUTEX_WAKE_OP_PRIVATE, 0, 0, slot,
-                           FUTEX_OP(FUTEX_OP_ADD, 0, 0, 0)) >= 0;
+    bool is_writable = memory_is_writable((uintptr_t)slot);
     if (!is_writable && SYS(SYS_mprotect, page, PAGE_BYTES, PROT_READ | PROT_WRITE) != 0)
         return;
     *slot = function;

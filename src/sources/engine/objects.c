@@ -61,7 +61,7 @@ static struct headers headers_of(uintptr_t base)
     ElfW(Ehdr) header;
     if (base == program->l_addr)
         return program_headers;
-    if (!READ_GUARDED(header, base) || !text_after((char *)header.e_ident, ELFMAG))
+    if (!memory_read(&header, base, sizeof header) || !text_after((char *)header.e_ident, ELFMAG))
         return (struct headers){0};
     return (struct headers){base + header.e_phoff, header.e_phnum};
 }

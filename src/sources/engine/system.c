@@ -1,6 +1,8 @@
 #include "system.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -28,6 +30,29 @@ void memory_discard(void *memory, size_t bytes)
 {
     if (SYS(SYS_madvise, memory, bytes, MADV_DONTNEED) != 0) /* as under mlockall */
         memset(memory, 0, bytes);
+}
+
+/* The kernel reads the mask before it refuses the order. */
+static bool is_readable(uintptr_t address)
+{
+    enum { NO_ORDER = -1 };
+    uintptr_t word = address & -(uintptr_t)sizeof(uint64_t);
+    return word && SYS(SYS_rt_sigprocmask, NO_ORDER, word, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+bool memory_read(void *to, uintptr_t from, size_t bytes)
+{
+    uintptr_t last = from + bytes - 1;
+    return is_readable(from) && (from / PAGE_BYTES == last / PAGE_BYTES || is_readable(last)) &&
+           sys_copy_guarded(to, (void *)from, bytes);
+}
+
+/* Adds zero to a word, and wakes nobody. */
+bool memory_is_writable(uintptr_t address)
+{
+    uintptr_t word = address & -(uintptr_t)sizeof(uint32_t);
+    return SYS(SYS_futex, word, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+               FUTEX_OP(FUTEX_OP_ADD, 0, 0, 0)) >= 0;
 }
 
 bool file_read_start(const char *path, char *text, size_t capacity)

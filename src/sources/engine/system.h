@@ -21,6 +21,10 @@ void memory_unmap(void *memory, size_t bytes);
 /* Zeroes whole pages by giving them back. */
 void memory_discard(void *memory, size_t bytes);
 
+/* These ask the kernel, for where the program may have blocked the signal of a fault. */
+bool memory_read(void *to, uintptr_t from, size_t bytes);
+bool memory_is_writable(uintptr_t address);
+
 /* Reads the start of a file as a string; false if it cannot. */
 bool file_read_start(const char *path, char *text, size_t capacity);
 

@@ -85,7 +85,7 @@ static long number_from_code(uintptr_t syscall)
 {
     enum { MOV_EAX = 0xb8, XOR = 0x31, REX_B = 0x41, LOOK_BACK = 24, NUMBER_LIMIT = 512 };
     uint8_t code[LOOK_BACK + sizeof(uint32_t)] = {0};
-    if (!sys_copy_guarded(code, (void *)(syscall - LOOK_BACK), LOOK_BACK))
+    if (!memory_read(code, syscall - LOOK_BACK, LOOK_BACK))
         return -1;
     for (int at = LOOK_BACK - 2; at > 0; at--) {
         uint32_t number;
@@ -109,9 +109,10 @@ bool restart_can_name_call(uintptr_t pc)
 
 static bool follows_syscall(const struct registers *guest)
 {
-    const uint8_t syscall[SYSCALL_BYTES] = {0x0f, 0x05};
+    uint8_t code[SYSCALL_BYTES];
     return guest->gpr[RCX] == guest->pc &&
-           sys_equal_guarded(syscall, (void *)(guest->pc - SYSCALL_BYTES), SYSCALL_BYTES);
+           memory_read(code, guest->pc - sizeof code, sizeof code) && code[0] == 0x0f &&
+           code[1] == 0x05;
 }
 
 long restart_call_just_made(const struct registers *guest)

@@ -66,6 +66,8 @@ static bool locate(const struct wanted *want, struct tap *tap)
     tap->site = want->anywhere_in_object
                     ? find_site(want->number, tap->text.start, tap->text.end)
                     : find_site(want->number, symbol.address, symbol.address + symbol.bytes);
+    if (tap->site && memory_is_writable(tap->site)) /* for someone else's patches */
+        tap->site = 0;
     return tap->site;
 }
 
