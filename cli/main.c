@@ -33,6 +33,8 @@ static int print_commands(FILE *stream, int status)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && !strcmp(argv[1], WRITER_NAME))
+        argc--, argv++;
     const char *program = basename(argv[0]);
     int row = find(strcmp(program, WRITER_NAME) ? program : "report");
     if (row >= 0)

@@ -150,7 +150,7 @@ class Diff(CommandTest):
 class OutputWriter(CommandTest):
     def written(self, prefix, *words):
         script = prefix / "bin/papi_hl_output_writer.py"
-        command = [script] if prefix == BUILD else [sys.executable, script]
+        command = [sys.executable, script] if prefix != BUILD or "derived" in words else [script]
         return json.loads(subprocess.check_output([*command, "--source_dir", "out", *words],
                                                   cwd=self.folder))
 
