@@ -14,4 +14,7 @@ file(GLOB callcost_files CONFIGURE_DEPENDS callcost/*.c)
 add_executable(callcost EXCLUDE_FROM_ALL ${callcost_files})
 target_link_libraries(callcost PRIVATE papi pthread)
 
-add_custom_target(benchmarks DEPENDS measure callcost)
+enable_language(CXX)
+add_executable(objects EXCLUDE_FROM_ALL programs/objects.cpp)
+
+add_custom_target(benchmarks DEPENDS measure objects papillon callcost)

@@ -2,7 +2,8 @@
 """Times each workload natively, under the engine and under cachegrind, and checks the ratios.
 
 Every run is a fresh process, so translation is part of the time. Only the workload is timed, in
-CPU time: cachegrind's start-up and the preparation of the data are left out.
+CPU time: cachegrind's start-up and the preparation of the data are left out. Real programs follow,
+timed whole, with exact counts only.
 """
 
 import argparse
@@ -12,11 +13,13 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Callable, Optional
 
 from table import print_row
+from whole_programs import SETTINGS, Program, Run, programs, run_program
 
 # A set of cycles alone leaves the engine off, so "native" has the cycles that the others estimate.
 EVENTS = {
@@ -26,21 +29,15 @@ EVENTS = {
     "caches": ["PAPI_TOT_CYC", "PAPI_L1_DCM", "PAPI_L2_DCM", "PAPI_L3_DCM"],
     "code": ["PAPI_TOT_CYC", "PAPI_L1_TCM", "PAPI_L2_TCM", "PAPI_L3_TCM"],
 }
-INTERPRETERS = {"lua"}
+KINDS = {"lua": "interpreted"}  # the other workloads are "compiled"
 
-EXACT_SLOWDOWN_LIMIT = 1.5
+# With exact counts, by kind of program: for the geometric mean, and for each one.
+EXACT_SLOWDOWN_LIMITS = {"compiled": (1.15, 1.5), "interpreted": (2.0, 2.5), "cold": (9.0, 9.0)}
 CACHES_SLOWDOWN_LIMIT = 6.0
 LEAD_OVER_CACHEGRIND = 4.0
 EXACT_CYCLES_ERROR = 0.25
 INTERPRETER_CYCLES_ERROR = 0.5
 CACHES_CYCLES_FACTOR = 2.0
-
-
-@dataclass
-class Run:
-    seconds: float
-    checksum: int
-    counts: list[int]
 
 
 Runs = dict[str, Run]  # by mode
@@ -72,8 +69,7 @@ def find_valgrind() -> Optional[str]:
 
 
 def output_of(command: list[str]) -> str:
-    settings = {"PAPILLON_SOURCE": "engine", "OPENBLAS_NUM_THREADS": "1"}
-    done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    done = subprocess.run(command, env=os.environ | SETTINGS, capture_output=True, text=True)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} ended with status {done.returncode}:\n{done.stderr}")
     return done.stdout
@@ -88,12 +84,15 @@ def run_once(measure: str, workload: str, mode: str) -> Run:
     return Run(**json.loads(output_of(command)))
 
 
-def best_runs(measure: str, workload: str, modes: list[str], repeats: int) -> Runs:
+Runner = Callable[[str, str], Run]  # takes a workload and a mode
+
+
+def best_runs(runner: Runner, workload: str, modes: list[str], repeats: int) -> Runs:
     """Modes take turns, so that a busy spell on the machine does not fall on one of them."""
     best: Runs = {}
     for _ in range(repeats):
         for mode in modes:
-            run = run_once(measure, workload, mode)
+            run = runner(workload, mode)
             if run.checksum != best.get("native", run).checksum:
                 sys.exit(f"{workload} computed another result in mode {mode} than natively")
             best[mode] = min(best.get(mode, run), run, key=lambda each: each.seconds)
@@ -104,9 +103,9 @@ def mean(column: Column, results: dict[str, Runs]) -> float:
     return geometric_mean(column.ratio(runs) for runs in results.values())
 
 
-def cycle_misses(workload: str, runs: Runs) -> list[str]:
+def cycle_misses(workload: str, kind: str, runs: Runs) -> list[str]:
     misses = []
-    error = INTERPRETER_CYCLES_ERROR if workload in INTERPRETERS else EXACT_CYCLES_ERROR
+    error = EXACT_CYCLES_ERROR if kind == "compiled" else INTERPRETER_CYCLES_ERROR
     if "exact" in runs and abs(EXACT_CYCLES.ratio(runs) - 1) > error:
         misses.append(f"{workload}: cycles beside exact events are off by more than {error:.0%}")
     factor = CACHES_CYCLES_FACTOR
@@ -115,28 +114,74 @@ def cycle_misses(workload: str, runs: Runs) -> list[str]:
     return misses
 
 
-def missed_limits(results: dict[str, Runs], columns: list[Column]) -> list[str]:
+def exact_misses(kind: str, results: dict[str, Runs]) -> list[str]:
+    if not results or kind not in EXACT_SLOWDOWN_LIMITS:
+        return []
+    for_mean, for_each = EXACT_SLOWDOWN_LIMITS[kind]
+    print(f"Exact counts, {kind} code: {mean(EXACT, results):.2f}x in the geometric mean")
+    figures = [(f"{kind} code", mean(EXACT, results), for_mean),
+               *((name, EXACT.ratio(runs), for_each) for name, runs in results.items())]
+    return [f"{name}: exact counts take more than {limit:g}x the native time"
+            for name, figure, limit in figures if figure > limit]
+
+
+def model_misses(results: dict[str, Runs], modes: list[str]) -> list[str]:
     misses = []
-    if EXACT in columns and mean(EXACT, results) > EXACT_SLOWDOWN_LIMIT:
-        misses.append(f"exact counts take more than {EXACT_SLOWDOWN_LIMIT:g}x the native time")
-    if CACHES in columns and mean(CACHES, results) > CACHES_SLOWDOWN_LIMIT:
+    if "caches" in modes and mean(CACHES, results) > CACHES_SLOWDOWN_LIMIT:
         misses.append(f"cache models take more than {CACHES_SLOWDOWN_LIMIT:g}x the native time")
-    if LEAD in columns and mean(LEAD, results) < LEAD_OVER_CACHEGRIND:
+    if set(LEAD.modes) <= set(modes) and mean(LEAD, results) < LEAD_OVER_CACHEGRIND:
         misses.append(f"cache models are less than {LEAD_OVER_CACHEGRIND:g}x as fast as cachegrind")
-    return misses + [miss for name, runs in results.items() for miss in cycle_misses(name, runs)]
+    return misses
 
 
-def compare(measure: str, workloads: list[str], modes: list[str], repeats: int) -> list[str]:
+def missed_limits(results: dict[str, Runs], kinds: dict[str, str]) -> list[str]:
+    misses = []
+    for kind in dict.fromkeys(kinds.values()):
+        misses += exact_misses(kind, {name: runs for name, runs in results.items()
+                                      if kinds[name] == kind and "exact" in runs})
+    return misses + [miss for name, runs in results.items()
+                     for miss in cycle_misses(name, kinds[name], runs)]
+
+
+def compare(runner: Runner, workloads: list[str], modes: list[str], repeats: int) -> dict[str, Runs]:
     columns = [column for column in COLUMNS if set(column.modes) <= set(modes)]
-    print(f"Time and estimated cycles as multiples of the native run, best of {repeats}")
     print_row("workload", ["native ms", *(column.title for column in columns)])
     results = {}
     for workload in workloads:
-        runs = results[workload] = best_runs(measure, workload, modes, repeats)
+        runs = results[workload] = best_runs(runner, workload, modes, repeats)
         ratios = (f"{column.ratio(runs):.2f}" for column in columns)
         print_row(workload, [f"{runs['native'].seconds * 1000:.0f}", *ratios])
     print_row("geom. mean", ["", *(f"{mean(column, results):.2f}" for column in columns)])
-    return missed_limits(results, columns)
+    print()
+    return results
+
+
+def installed(wanted: dict[str, Program]) -> dict[str, Program]:
+    for name, program in wanted.items():
+        if not shutil.which(program.command[0]):
+            print(f"SKIP: {name}: {program.command[0]} is not installed")
+    return {name: program for name, program in wanted.items() if shutil.which(program.command[0])}
+
+
+def compare_all(build: Path, chosen: list[str], modes: list[str], repeats: int) -> list[str]:
+    measure = str(build / "bench" / "measure")
+    known = programs(build)
+    chosen = chosen or [*output_of([measure, "--list"]).split(), *known]
+    kinds = {name: KINDS.get(name, "compiled") for name in chosen if name not in known}
+    whole = installed({name: known[name] for name in chosen if name in known})
+
+    def run_whole(name: str, mode: str) -> Run:
+        return run_program(build, whole[name], EVENTS[mode][1:])
+
+    print(f"Time and estimated cycles as multiples of the native run, best of {repeats}")
+    results, misses = {}, []
+    if kinds:
+        results = compare(partial(run_once, measure), list(kinds), modes, repeats)
+        misses = model_misses(results, modes)
+    if whole and "exact" in modes:
+        results |= compare(run_whole, list(whole), ["native", "exact"], repeats)
+        kinds |= {name: program.kind for name, program in whole.items()}
+    return misses + missed_limits(results, kinds)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -160,9 +205,7 @@ def main() -> int:
         print("SKIP: the comparison with cachegrind: Valgrind is not installed")
         modes.remove("cachegrind")
 
-    measure = str(arguments.build.resolve() / "bench" / "measure")
-    workloads = arguments.workloads or output_of([measure, "--list"]).split()
-    misses = compare(measure, workloads, modes, arguments.repeats)
+    misses = compare_all(arguments.build.resolve(), arguments.workloads, modes, arguments.repeats)
     print("\n".join(f"MISSED: {miss}" for miss in misses) or "Every limit is met.")
     return 1 if misses else 0
 

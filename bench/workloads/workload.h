@@ -26,7 +26,9 @@ struct workload {
     X(chase)                                                                                       \
     X(fib)                                                                                         \
     X(hash)                                                                                        \
-    X(lua)
+    X(lua)                                                                                         \
+    X(libm)                                                                                        \
+    X(text)
 
 #define DECLARE_WORKLOAD(name) extern const struct workload name##_workload;
 WORKLOADS(DECLARE_WORKLOAD)
