@@ -18,18 +18,31 @@ using Tree = std::unique_ptr<Node>;
 
 struct Constant : Node {
     double number;
-    explicit Constant(double n) : number(n) {}
-    double value(double) const override { return number; }
+    explicit Constant(double n) : number(n)
+    {
+    }
+    double value(double) const override
+    {
+        return number;
+    }
 };
 
 struct Variable : Node {
-    double value(double x) const override { return x; }
+    double value(double x) const override
+    {
+        return x;
+    }
 };
 
 template <class Operation> struct Binary : Node {
     Tree left, right;
-    Binary(Tree l, Tree r) : left(std::move(l)), right(std::move(r)) {}
-    double value(double x) const override { return Operation()(left->value(x), right->value(x)); }
+    Binary(Tree l, Tree r) : left(std::move(l)), right(std::move(r))
+    {
+    }
+    double value(double x) const override
+    {
+        return Operation()(left->value(x), right->value(x));
+    }
 };
 
 static std::minstd_rand numbers;

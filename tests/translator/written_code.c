@@ -73,7 +73,9 @@ START_TEST(the_added_instructions_are_the_intended_ones)
     static struct translator translator;
     static struct maps maps;
     static char text[1 << 14];
+    static struct machine machine;
     regex_t pattern;
+    translator.path.machine = &machine;
     ck_assert_int_eq(settings_read(), PAPI_OK);
     struct code_cache *cache = code_cache_create(NULL, cases[_i].mode, 1 << 20, 0);
     ck_assert(path_of_block(&translator.path, cache, &maps, (uintptr_t)cases[_i].code));

@@ -12,8 +12,11 @@ enum {
     ROOM_FOR_STUBS = 16 * KIB,
     ROOM_FOR_VALUES = 8 * KIB,
     ROOM_FOR_NOTES = 192 * KIB,
+    ROOM_FOR_PIECES = 256,
 
-    SMALLEST_FRAGMENT = 16,
+    CODE_BYTES_PER_PIECE = 96, /* in a full cache; it is emptied sooner if they are smaller */
+    FILTER_SHIFT = 48,
+    ADVICE_POPULATE_WRITE = 23,
     CODE_BYTES_PER_BUCKET = 512,
     NOTES_PER_CODE_BYTE = 4,
     PAD_TABLE_BYTES = PAD_COUNT * sizeof(uintptr_t),
@@ -27,16 +30,9 @@ enum {
 static const unsigned area_quarters[AREA_COUNT] = {
     [AREA_STUBS] = 1, [AREA_BLOCKS] = 2, [AREA_TRACES] = 1};
 
-void *arena_take(struct arena *arena, size_t bytes)
-{
-    void *taken = arena->at;
-    arena->at += round_up(bytes, sizeof(uint64_t));
-    return taken;
-}
-
 static struct arena arena_of(char *start, size_t bytes)
 {
-    return (struct arena){start, start, start + bytes};
+    return (struct arena){start, start, start + bytes, 0};
 }
 
 /* The kernel puts new mappings near the libraries by itself. Near a position-independent
@@ -109,8 +105,8 @@ static size_t bucket_count(size_t code_bytes)
 /* The structure itself, the tables and the notes on fragments. */
 static struct code_cache *map_tables(size_t code_bytes)
 {
-    size_t index_bytes = code_bytes / 2 / SMALLEST_FRAGMENT * sizeof(struct fragment *);
-    size_t bucket_bytes = bucket_count(code_bytes) * sizeof(struct fragment *);
+    size_t index_bytes = code_bytes / CODE_BYTES_PER_PIECE * sizeof(struct piece);
+    size_t bucket_bytes = bucket_count(code_bytes) * sizeof(uintptr_t);
     size_t bytes = bucket_bytes + 2 * index_bytes + NOTES_PER_CODE_BYTE * code_bytes;
     char *memory = memory_map(bytes);
     if (!memory)
@@ -123,8 +119,8 @@ static struct code_cache *map_tables(size_t code_bytes)
     cache->own_bytes = bytes;
     cache->code_bytes = code_bytes;
     cache->buckets = arena_take(&arena, bucket_bytes);
-    cache->areas[AREA_BLOCKS].fragments = arena_take(&arena, index_bytes);
-    cache->areas[AREA_TRACES].fragments = arena_take(&arena, index_bytes);
+    cache->areas[AREA_BLOCKS].pieces = arena_take(&arena, index_bytes);
+    cache->areas[AREA_TRACES].pieces = arena_take(&arena, index_bytes);
     cache->notes = arena_of(arena.at, arena.end - arena.at);
     return cache;
 }
@@ -166,56 +162,107 @@ void code_cache_touch(struct code_cache *cache)
             (void)*(volatile char *)(area->start + area->touched);
 }
 
+/* Small programs are left to fault, so that they take no more than they use. */
+static void back(uintptr_t start, size_t used, uintptr_t *backed, size_t size)
+{
+    enum { LEAST_USED = 64 * KIB, MOST_AT_ONCE = 256 * KIB };
+    if (used < LEAST_USED || used + PAGE_BYTES < *backed)
+        return;
+    size_t end = used + (used < 4 * MOST_AT_ONCE ? used / 4 : MOST_AT_ONCE);
+    uintptr_t from = (start + used) & -(uintptr_t)PAGE_BYTES;
+    *backed = end < size ? end : size;
+    SYS(SYS_madvise, from, start + *backed - from, ADVICE_POPULATE_WRITE);
+}
+
+static void back_arena(struct arena *arena)
+{
+    back((uintptr_t)arena->start, arena->at - arena->start, &arena->backed,
+         arena->end - arena->start);
+}
+
+void code_cache_back(struct code_cache *cache)
+{
+    back_arena(&cache->notes);
+    back_arena(&cache->values);
+    for (struct area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
+        back(area->start + cache->to_writable, area->at - area->start, &area->backed,
+             area->end - area->start);
+}
+
 static size_t room_in(const struct code_cache *cache, enum area_id area)
 {
     return cache->areas[area].end - cache->areas[area].at;
 }
 
+static bool has_room_in(const struct code_cache *cache, enum area_id area)
+{
+    return room_in(cache, area) >= ROOM_FOR_CODE &&
+           (cache->areas[area].piece_count + ROOM_FOR_PIECES) * CODE_BYTES_PER_PIECE <=
+               cache->code_bytes;
+}
+
 bool code_cache_has_room(const struct code_cache *cache)
 {
-    return room_in(cache, AREA_BLOCKS) >= ROOM_FOR_CODE &&
-           room_in(cache, AREA_TRACES) >= ROOM_FOR_CODE &&
+    return has_room_in(cache, AREA_BLOCKS) && has_room_in(cache, AREA_TRACES) &&
            room_in(cache, AREA_STUBS) >= ROOM_FOR_STUBS &&
            cache->values.end - cache->values.at >= ROOM_FOR_VALUES &&
            cache->notes.end - cache->notes.at >= ROOM_FOR_NOTES;
 }
 
 /* Neighbours in the program stay neighbours here, so a small program touches few pages. */
-static struct fragment **place_of(const struct code_cache *cache, uintptr_t pc)
+static uintptr_t *bucket_of(const struct code_cache *cache, uintptr_t pc)
 {
-    struct fragment **place = &cache->buckets[pc / 8 & (bucket_count(cache->code_bytes) - 1)];
-    while (*place && (*place)->pc != pc)
-        place = &(*place)->next_in_bucket;
-    return place;
+    return &cache->buckets[pc / 8 & (bucket_count(cache->code_bytes) - 1)];
+}
+
+/* Most searches are for code that is not there yet, and this spares them the list. */
+static uintptr_t filter_bit(uintptr_t pc)
+{
+    return (uintptr_t)1 << (FILTER_SHIFT + (pc * 0x9e3779b97f4a7c15 >> 60));
+}
+
+static struct fragment *first_in(uintptr_t bucket)
+{
+    return (struct fragment *)(bucket & (((uintptr_t)1 << FILTER_SHIFT) - 1));
+}
+
+static void put_first(uintptr_t *bucket, struct fragment *fragment)
+{
+    *bucket = *bucket >> FILTER_SHIFT << FILTER_SHIFT | (uintptr_t)fragment;
 }
 
 struct fragment *code_cache_find(const struct code_cache *cache, uintptr_t pc)
 {
-    return *place_of(cache, pc);
+    uintptr_t bucket = *bucket_of(cache, pc);
+    struct fragment *fragment = bucket & filter_bit(pc) ? first_in(bucket) : NULL;
+    while (fragment && fragment->pc != pc)
+        fragment = fragment->next_in_bucket;
+    return fragment;
 }
 
-struct fragment *code_cache_fragment_at(const struct code_cache *cache, uintptr_t address)
+struct fragment *code_cache_fragment_at(const struct code_cache *cache, uintptr_t address,
+                                        struct point *point)
 {
     const struct area *area =
         &cache->areas[address < cache->areas[AREA_TRACES].start ? AREA_BLOCKS : AREA_TRACES];
-    if (address < area->start || address >= area->at)
-        return NULL;
+    uint32_t offset = address - code_cache_start(cache);
     size_t low = 0;
-    for (size_t high = area->fragment_count; high - low > 1;) {
+    for (size_t high = area->piece_count; high - low > 1;) {
         size_t middle = (low + high) / 2;
-        *(area->fragments[middle]->code <= address ? &low : &high) = middle;
+        *(area->pieces[middle].code <= offset ? &low : &high) = middle;
     }
-    return area->fragments[low];
+    *point = piece_point_at(&area->pieces[low], offset);
+    return area->pieces[low].fragment;
 }
 
-static void aim(const struct code_cache *cache, const struct exit *exit, uintptr_t target)
+static void aim(const struct code_cache *cache, uint32_t jump, uintptr_t target)
 {
-    asm_retarget(cache->to_writable, code_cache_start(cache) + exit->jump, target);
+    asm_retarget(cache->to_writable, code_cache_start(cache) + jump, target);
 }
 
 void code_cache_link(struct code_cache *cache, struct exit *exit, struct fragment *target)
 {
-    aim(cache, exit, target->entry);
+    aim(cache, exit->bridge_jump ? exit->bridge_jump : exit->jump, target->entry);
     exit->next_incoming = target->incoming;
     target->incoming = exit;
 }
@@ -228,39 +275,53 @@ void code_cache_chain_pad(struct code_cache *cache, const struct fragment *fragm
     *head = fragment->pad.entry;
 }
 
-/* Sends the jumps that reach a fragment to its successor, or back to the runtime. */
-static void take_out(struct code_cache *cache, struct fragment **place, struct fragment *successor)
+static void unlist(struct code_cache *cache, const struct fragment *old)
 {
-    struct fragment *old = *place;
+    uintptr_t *bucket = bucket_of(cache, old->pc);
+    struct fragment *first = first_in(*bucket);
+    struct fragment **place = &first;
+    while (*place != old)
+        place = &(*place)->next_in_bucket;
     *place = old->next_in_bucket;
+    put_first(bucket, first);
+}
+
+/* Sends the jumps that reach a fragment to its successor, or back to the runtime. A bridge is then
+ * given up, as it may rely on what the old code did with the flags. */
+static void take_out(struct code_cache *cache, struct fragment *old, struct fragment *successor)
+{
+    unlist(cache, old);
     if (old->pad.entry) /* The others in its chain come back as they are missed. */
         cache->pads[old->pc % PAD_COUNT] = 0;
     while (old->incoming) {
         struct exit *exit = old->incoming;
         old->incoming = exit->next_incoming;
-        if (successor)
+        if (successor && successor->ignores_flags >= old->ignores_flags) {
             code_cache_link(cache, exit, successor);
-        else
-            aim(cache, exit, code_cache_start(cache) + exit->stub);
+        } else {
+            aim(cache, exit->jump, code_cache_start(cache) + exit->stub);
+            exit->bridge_jump = 0;
+        }
     }
 }
 
 void code_cache_insert(struct code_cache *cache, struct fragment *fragment)
 {
-    struct fragment **place = place_of(cache, fragment->pc);
-    if (*place)
-        take_out(cache, place, fragment);
-    fragment->next_in_bucket = *place;
-    *place = fragment;
+    struct fragment *old = code_cache_find(cache, fragment->pc);
+    uintptr_t *bucket = bucket_of(cache, fragment->pc);
+    if (old)
+        take_out(cache, old, fragment);
+    fragment->next_in_bucket = first_in(*bucket);
+    put_first(bucket, fragment);
+    *bucket |= filter_bit(fragment->pc);
     if (fragment->pad.entry)
         code_cache_chain_pad(cache, fragment);
 }
 
 void code_cache_retire(struct code_cache *cache, struct fragment *fragment)
 {
-    struct fragment **place = place_of(cache, fragment->pc);
-    if (*place == fragment)
-        take_out(cache, place, NULL);
+    if (code_cache_find(cache, fragment->pc) == fragment)
+        take_out(cache, fragment, NULL);
 }
 
 void code_cache_activate(struct code_cache *cache, struct fragment *fragment, uint64_t budget)

@@ -13,12 +13,14 @@ enum area_id { AREA_STUBS, AREA_BLOCKS, AREA_TRACES, AREA_COUNT };
 
 struct area {
     uintptr_t start, at, end, touched;
-    struct fragment **fragments; /* in order of address */
-    size_t fragment_count;
+    uintptr_t backed;     /* by memory, up to this offset */
+    struct piece *pieces; /* in order of address */
+    size_t piece_count;
 };
 
 struct arena {
     char *start, *at, *end;
+    uintptr_t backed;
 };
 
 struct code_cache {
@@ -32,7 +34,7 @@ struct code_cache {
     uintptr_t *pads;   /* by the low 16 bits of the target */
     uint64_t *records; /* drained when the cursor passes slots->limit */
     struct arena values, notes;
-    struct fragment **buckets;
+    uintptr_t *buckets; /* a list of fragments, with a filter in the top bits */
 
     struct fragment *active;
     uint32_t epoch;
@@ -50,7 +52,15 @@ void code_cache_destroy(struct code_cache *cache);
 bool code_cache_has_room(const struct code_cache *cache);
 /* Takes now the page faults that running the code would cause. */
 void code_cache_touch(struct code_cache *cache);
-void *arena_take(struct arena *arena, size_t bytes);
+/* Gets memory for the next translations in bulk, which is cheaper than by page faults. */
+void code_cache_back(struct code_cache *cache);
+
+static inline void *arena_take(struct arena *arena, size_t bytes)
+{
+    void *taken = arena->at;
+    arena->at += (bytes + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
+    return taken;
+}
 
 static inline uintptr_t code_cache_start(const struct code_cache *cache)
 {
@@ -58,8 +68,9 @@ static inline uintptr_t code_cache_start(const struct code_cache *cache)
 }
 
 struct fragment *code_cache_find(const struct code_cache *cache, uintptr_t pc);
-/* The fragment whose code is at this address, or NULL. */
-struct fragment *code_cache_fragment_at(const struct code_cache *cache, uintptr_t address);
+/* The fragment whose code is at this address, and the point there. */
+struct fragment *code_cache_fragment_at(const struct code_cache *cache, uintptr_t address,
+                                        struct point *point);
 
 /* Takes the place of any fragment for the same pc. */
 void code_cache_insert(struct code_cache *cache, struct fragment *fragment);

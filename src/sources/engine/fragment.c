@@ -14,7 +14,8 @@ void fragment_take_back(const struct fragment *fragment, struct point point, uin
 
 /* Each is loaded ahead of the store before it: where loads may not bypass stores, as in many
  * virtual machines, it would otherwise wait for that one's address. */
-static void add_weights(const struct weight *weights, unsigned count, int64_t times, uint64_t *tally)
+static void add_weights(const struct weight *weights, unsigned count, int64_t times,
+                        uint64_t *tally)
 {
     for (; count >= 2; count -= 2, weights += 2) {
         struct weight first = weights[0];
@@ -43,8 +44,7 @@ bool fragment_harvest(struct fragment *fragment, uint64_t *tally)
 {
     if (*fragment->counters->value == fragment->counters->seen)
         return false;
-    struct counter *end = fragment->counters + fragment->counter_count;
-    for (struct counter *counter = fragment->counters; counter < end; counter++)
+    for (struct counter *counter = fragment->counters; counter; counter = counter->next)
         harvest_counter(fragment, counter, tally);
     return true;
 }
@@ -61,8 +61,7 @@ uint64_t fragment_weight(const struct fragment *fragment, uint64_t tallies)
 {
     enum { MOST_LANES = 32 };
     uint64_t weight = 0;
-    for (const struct counter *counter = fragment->counters;
-         counter < fragment->counters + fragment->counter_count; counter++)
+    for (const struct counter *counter = fragment->counters; counter; counter = counter->next)
         for (const struct weight *part = counter->weights;
              part < counter->weights + counter->weight_count; part++)
             if (part->amount > 0 && tallies & TALLY_BIT(part->tally))
@@ -85,10 +84,51 @@ bool fragment_is_current(const struct fragment *fragment, uintptr_t start, uintp
     return true;
 }
 
-struct point fragment_point_at(const struct fragment *fragment, uintptr_t address)
+uint64_t fragment_exits_after(const struct fragment *fragment, unsigned steps)
 {
-    const struct point *point = fragment->points + fragment->point_count - 1;
-    while (point > fragment->points && point->offset > address - fragment->code)
-        point--;
-    return *point;
+    uint64_t exits = 0;
+    for (const struct counter *counter = fragment->counters; counter; counter = counter->next)
+        if (counter->role == COUNTS_FLIPPED_EXITS && counter->step == steps)
+            exits += counter_total(counter);
+    return exits;
+}
+
+/* Sets `*in_source` to the step's offset among the saved bytes. */
+static uintptr_t pc_of_step(const struct fragment *fragment, unsigned step, size_t *in_source)
+{
+    size_t offset = 0;
+    for (unsigned i = 0; i < step; i++)
+        offset += fragment->steps[i].length;
+    *in_source = offset;
+    const struct stretch *stretch = fragment->stretches;
+    for (; offset >= stretch->bytes; stretch++)
+        offset -= stretch->bytes;
+    return fragment->pc + stretch->pc + offset;
+}
+
+uintptr_t fragment_pc_at(const struct fragment *fragment, struct point point)
+{
+    size_t in_source;
+    if (!(point.flags & POINT_FLIPPED))
+        return point.done == fragment->step_count ? fragment->next
+                                                  : pc_of_step(fragment, point.done, &in_source);
+    const struct effects *branch = &fragment->steps[point.done - 1];
+    uintptr_t after = pc_of_step(fragment, point.done - 1, &in_source) + branch->length;
+    return branch->traits & TALLY_BIT(TALLY_TAKEN)
+               ? after
+               : after + branch_distance(fragment->source + in_source, branch->length);
+}
+
+struct point piece_point_at(const struct piece *piece, uint32_t offset_in_cache)
+{
+    unsigned offset = offset_in_cache - piece->code;
+    const struct point *found = piece->points + piece->point_count - 1;
+    while (found > piece->points && found->offset > offset)
+        found--;
+    struct point point = *found;
+    for (; point.copies && point.offset < offset; point.copies--, point.done++) {
+        const struct effects *step = &piece->fragment->steps[point.done];
+        point.offset += copy_length(step, step->length);
+    }
+    return point;
 }

@@ -1,5 +1,5 @@
-/* A fragment is the translation of one path through the program: a basic block at first, and a
- * trace along the likely branches once that block is hot.
+/* A fragment is the translation of one path through the program: at first a block, which runs
+ * straight on past branches, and a trace along the likely branches once that block is hot.
  *
  * A pass adds one to a single counter, whose weights are the effects of the whole path. An exit
  * before the end adds one to a counter of its own, whose weights take the rest back. The entry
@@ -12,6 +12,7 @@
 
 #include <stdbool.h>
 
+#include "branch.h"
 #include "tally.h"
 
 enum point_flag {
@@ -26,17 +27,26 @@ enum point_flag {
 };
 
 /* How to get the program's state from the machine's, from this offset in a fragment's code on. */
-struct __attribute__((packed, aligned(4))) point {
-    int64_t pc : 40; /* from the fragment's */
-    uint64_t offset : 16;
-    uint64_t flags : 8;
+struct point {
+    uint16_t offset;
     uint16_t spilled; /* registers whose true values are in their slots */
-    uint8_t done;     /* instructions completed in this pass */
-    uint8_t records;  /* words written past the cursor for those */
+    uint8_t flags;
+    uint8_t done;    /* instructions completed in this pass */
+    uint8_t records; /* words written past the cursor for those */
+    uint8_t copies;  /* so many more steps follow at once, and change nothing but `done` */
+};
+
+/* The code of a fragment, or a pad or a bridge that was added to it later. */
+struct piece {
+    struct fragment *fragment;
+    const struct point *points;
+    uint32_t code; /* offset in the code cache */
+    uint32_t point_count;
 };
 
 enum exit_kind {
     EXIT_LINK,    /* to code that may be linked to it */
+    EXIT_SIDE,    /* off the path, with the count to be corrected by a bridge */
     EXIT_BUDGET,  /* the entry counter reached zero */
     EXIT_FULL,    /* the record buffer needs draining */
     EXIT_STALE,   /* the program's code has changed */
@@ -48,7 +58,9 @@ struct exit {
     struct fragment *from;
     struct exit *next_incoming; /* of those linked to the same fragment */
     struct point point;
-    uint32_t jump, stub; /* offsets in the code cache */
+    uint32_t jump, stub;  /* offsets in the code cache */
+    uint32_t bridge_jump; /* the one that is linked instead, if a bridge is in between */
+    int16_t added;        /* for EXIT_SIDE: instructions run, less those of a whole pass */
     uint8_t kind;
     uint8_t flow; /* for EXIT_RUNTIME */
 };
@@ -65,8 +77,9 @@ struct counter {
     int64_t *value; /* where the code adds */
     int64_t seen;   /* at the last harvest */
     uint64_t total; /* up to then */
+    struct counter *next;
     const struct weight *weights;
-    unsigned weight_count;
+    uint8_t weight_count;
     bool counts_lanes; /* so it may rise by more than one in a pass */
     uint8_t role;
     uint8_t step; /* whose lanes it counts, or the first that its exit leaves undone */
@@ -74,8 +87,8 @@ struct counter {
 
 /* A stretch of the program's code that a fragment was made from. */
 struct stretch {
-    int32_t pc; /* from the fragment's */
-    uint32_t bytes;
+    int64_t pc : 48; /* from the fragment's */
+    uint64_t bytes : 16;
 };
 
 /* Where indirect jumps land: it checks the target, and else tries the next with the same hash. */
@@ -87,27 +100,27 @@ struct pad {
 struct fragment {
     struct fragment *next_active, *next_in_bucket;
     struct counter *counters; /* the entry's comes first */
-    uint16_t counter_count;
     bool active;
     uint8_t idle_harvests : 4, wakings : 4;
     uint32_t checked_epoch;
     uint32_t grant; /* its latest budget under overflow */
 
     uintptr_t pc;
-    uint64_t place;        /* of pc, in the atlas */
+    uint64_t place; /* of pc, in the atlas */
     struct trail_block *trail;
-    uintptr_t code, entry; /* its first byte, and where direct jumps go */
+    uintptr_t next;  /* where the path leads */
+    uintptr_t entry; /* where direct jumps go */
     struct pad pad;
     struct exit *incoming;
     struct fragment *block; /* the first translation at this pc, whose counters are the profile */
     const uintptr_t *last_target; /* of a block's indirect transfer */
 
     const struct effects *steps;
-    const struct point *points;
     const struct stretch *stretches;
     const uint8_t *source; /* the stretches' bytes, one after another */
-    uint16_t step_count, point_count, stretch_count;
+    uint8_t step_count, stretch_count;
     bool loops, checks_itself;
+    bool ignores_flags; /* it overwrites all but the carry before it reads any */
     int8_t passes_register, cursor_register;
 };
 
@@ -136,6 +149,18 @@ uint64_t fragment_weight(const struct fragment *fragment, uint64_t tallies);
 /* Whether the program's code, all of it within [start, end), is what was translated. */
 bool fragment_is_current(const struct fragment *fragment, uintptr_t start, uintptr_t end);
 
-struct point fragment_point_at(const struct fragment *fragment, uintptr_t address);
+/* How often the branch that is the last of so many steps has left the path. */
+uint64_t fragment_exits_after(const struct fragment *fragment, unsigned steps);
+
+/* The program's pc at a point that does not have it in a register. */
+uintptr_t fragment_pc_at(const struct fragment *fragment, struct point point);
+
+struct point piece_point_at(const struct piece *piece, uint32_t offset_in_cache);
+
+/* The length of a step that a point covers by its `copies`. */
+static inline unsigned copy_length(const struct effects *step, unsigned length)
+{
+    return step->traits & TALLY_BIT(TALLY_CONDITIONAL) ? BRANCH_BYTES : length;
+}
 
 #endif

@@ -39,8 +39,7 @@ static uint64_t new_lanes(struct trail_block *block)
     const struct fragment *fragment = block->fragment;
     uint64_t tally[TALLY_COUNT] = {0};
     uint64_t before = block->lanes_seen;
-    for (const struct counter *counter = fragment->counters;
-         counter < fragment->counters + fragment->counter_count; counter++)
+    for (const struct counter *counter = fragment->counters; counter; counter = counter->next)
         for (unsigned i = 0; counter->counts_lanes && i < counter->weight_count; i++)
             tally[counter->weights[i].tally] += counter_total(counter) * counter->weights[i].amount;
     block->lanes_seen = sum_of(atlas->event, tally);

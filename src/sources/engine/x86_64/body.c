@@ -28,10 +28,10 @@ void body_subtract_from_target(struct emitter *e, uintptr_t pc)
     subtract(e, R11, pc);
 }
 
-void body_arrive(struct emitter *e, uintptr_t pc)
+void body_arrive(struct emitter *e)
 {
     emit_restore(e, RCX);
-    emit_set_pc(e, pc);
+    e->now.flags &= ~POINT_INDIRECT;
     emit_restore(e, R11);
 }
 
@@ -68,13 +68,13 @@ static void check_unchanged(struct emitter *e, const struct insn *first)
     emit_restore(e, RAX);
 }
 
-/* The instruction that was just written has completed, and the program goes on at pc. */
-static void complete(struct emitter *e, const struct insn *insn, uintptr_t pc)
+/* The instruction that was just written, from `start` on, has completed. */
+static inline void complete(struct emitter *e, const struct insn *insn, uintptr_t start)
 {
     e->now.done++;
-    emit_set_pc(e, pc);
-    record_after(e, insn);
-    emit_mark(e);
+    if (e->cursor != NO_GPR)
+        record_after(e, insn);
+    emit_mark_step(e, insn, start);
 }
 
 static void release_base(struct emitter *e)
@@ -87,11 +87,11 @@ static void release_base(struct emitter *e)
 /* Data out of reach tends to come in runs, so its base register is kept until it is needed. */
 static void point_base_near(struct emitter *e, const struct insn *insn)
 {
-    if (e->base != NO_GPR && fits_int32((int64_t)(insn->relative.address - e->base_value)))
+    if (e->base != NO_GPR && fits_int32((int64_t)(insn->address - e->base_value)))
         return;
     if (e->base == NO_GPR)
         e->base = (uint8_t)insn->relative.spare;
-    e->base_value = insn->relative.address;
+    e->base_value = insn->address;
     emit_spill(e, e->base);
     asm_constant(&e->a, e->base, e->base_value);
 }
@@ -106,18 +106,21 @@ static bool needs_base_back(const struct emitter *e, const struct insn *insn)
 /* Writes an instruction whose operand is relative to itself. */
 static void copy_relative(struct emitter *e, const struct insn *insn)
 {
-    uint8_t bytes[INSN_MAX_BYTES];
+    uint8_t bytes[sizeof insn->bytes];
     size_t modrm = insn->relative.modrm;
     size_t rest = modrm + 1 + sizeof(int32_t);
-    uintptr_t address = insn->relative.address;
+    uintptr_t address = insn->address;
+    if (asm_reaches(&e->a, address)) {
+        uintptr_t start = e->a.at;
+        asm_copy(&e->a, insn, insn->length);
+        asm_retarget(e->a.to_writable, start + modrm + 1, address - (insn->length - rest));
+        return;
+    }
     memcpy(bytes, insn->bytes, sizeof bytes);
     bytes[insn->relative.extension] =
         (bytes[insn->relative.extension] & ~insn->relative.clear) | insn->relative.set;
 
-    if (asm_reaches(&e->a, address)) {
-        address -= e->a.at + insn->length;
-        asm_bytes(&e->a, bytes, modrm + 1);
-    } else if (insn->relative.lea_into != NO_GPR) {
+    if (insn->relative.lea_into != NO_GPR) {
         asm_constant(&e->a, insn->relative.lea_into, address);
         return;
     } else if (fits_int32((int64_t)address) && insn->length < INSN_MAX_BYTES) {
@@ -137,11 +140,12 @@ static void copy_relative(struct emitter *e, const struct insn *insn)
 static void write_plain(struct emitter *e, const struct insn *insn)
 {
     enum gpr lanes = insn->lanes.kind == LANES_FIXED ? NO_GPR : lanes_before(e, insn);
+    uintptr_t start = e->a.at;
     if (insn->relative.modrm)
         copy_relative(e, insn);
     else
-        asm_bytes(&e->a, insn->bytes, insn->length);
-    complete(e, insn, insn_next(insn));
+        asm_copy(&e->a, insn, insn->length);
+    complete(e, insn, start);
     if (lanes != NO_GPR)
         lanes_after(e, lanes);
     if (insn == path_last(e->path))
@@ -168,18 +172,18 @@ static void load_target(struct emitter *e, const struct insn *insn)
         asm_registers(&e->a, OP_LOAD, R11, insn->target_register);
     } else if (!insn->relative.modrm) {
         asm_memory(&e->a, OP_LOAD, R11, &source);
-    } else if (asm_reaches(&e->a, insn->relative.address) && !source.segment) {
-        asm_nearby(&e->a, OP_LOAD, R11, (const void *)insn->relative.address);
+    } else if (asm_reaches(&e->a, insn->address) && !source.segment) {
+        asm_nearby(&e->a, OP_LOAD, R11, (const void *)insn->address);
     } else {
-        asm_constant(&e->a, R11, insn->relative.address);
+        asm_constant(&e->a, R11, insn->address);
         asm_memory(&e->a, OP_LOAD, R11,
                    &(struct operand){0, R11, NO_GPR, .segment = source.segment});
     }
 }
 
-static void add_side(struct emitter *e, uintptr_t jump, struct point point)
+static void add_side(struct emitter *e, uintptr_t jump, uintptr_t pc, struct point point)
 {
-    e->sides[e->side_count++] = (struct side){jump, point, e->branch_record, e->a.count};
+    e->sides[e->side_count++] = (struct side){jump, pc, point, e->branch_record, e->a.count};
 }
 
 static void write_indirect(struct emitter *e, const struct insn *insn, bool is_last)
@@ -195,7 +199,7 @@ static void write_indirect(struct emitter *e, const struct insn *insn, bool is_l
     }
     if (insn->flow == FLOW_CALL_INDIRECT)
         push_return_address(e, insn);
-    complete(e, insn, insn->pc);
+    complete(e, insn, 0);
     e->now.flags |= POINT_INDIRECT;
     emit_mark(e);
     if (is_last)
@@ -204,8 +208,8 @@ static void write_indirect(struct emitter *e, const struct insn *insn, bool is_l
     emit_spill(e, RCX);
     body_subtract_from_target(e, insn->target);
     ASM_RAW(&e->a, SHORT_JRCXZ, JUMP_BYTES);
-    add_side(e, asm_jump(&e->a, ALWAYS, e->a.at), e->now);
-    body_arrive(e, insn->target);
+    add_side(e, asm_jump(&e->a, ALWAYS, e->a.at), 0, emit_now(e));
+    body_arrive(e);
 }
 
 bool body_side_needs_counter(const struct emitter *e, struct point point)
@@ -214,48 +218,39 @@ bool body_side_needs_counter(const struct emitter *e, struct point point)
            e->path->mode & MODE_DIRECTION;
 }
 
-static uintptr_t destination(const struct insn *branch, bool taken)
+static uintptr_t off_the_path(const struct insn *branch)
 {
-    return taken ? branch->target : insn_next(branch);
+    return insn_has(branch, TALLY_TAKEN) ? insn_next(branch) : branch->target;
 }
 
-static struct point flipped(const struct emitter *e, const struct insn *branch)
+static struct point flipped(const struct emitter *e)
 {
-    struct point point = e->now;
+    struct point point = emit_now(e);
     point.done++;
     point.flags |= POINT_FLIPPED;
     point.records = e->written;
-    point.pc = (int64_t)(destination(branch, !insn_has(branch, TALLY_TAKEN)) - e->fragment->pc);
     return point;
 }
 
 static void write_branch(struct emitter *e, const struct insn *insn)
 {
-    bool taken = insn_has(insn, TALLY_TAKEN);
-    struct point before = e->now;
-    struct point off = flipped(e, insn);
-    if (before.spilled || body_side_needs_counter(e, off)) {
-        add_side(e, asm_jump(&e->a, insn->condition ^ taken, e->a.at), off);
-    } else {
-        e->now = off;
-        e->now.flags = 0;
-        emit_exit(e, insn->condition ^ taken, EXIT_LINK);
-        e->now = before;
-    }
-    complete(e, insn, destination(insn, taken));
+    uintptr_t start = e->a.at;
+    uintptr_t jump = asm_jump(&e->a, insn->condition ^ insn_has(insn, TALLY_TAKEN), start);
+    add_side(e, jump, off_the_path(insn), flipped(e));
+    complete(e, insn, start);
 }
 
 static void write_short_branch(struct emitter *e, const struct insn *insn)
 {
-    struct point off = flipped(e, insn);
-    asm_bytes(&e->a, insn->bytes, insn->length - 1);
+    struct point off = flipped(e);
+    asm_copy(&e->a, insn, insn->length - 1);
     asm_number(&e->a, 2, 1);
-    complete(e, insn, insn_next(insn));
+    complete(e, insn, 0);
     struct point on = e->now;
     ASM_RAW(&e->a, SHORT_JUMP, JUMP_BYTES);
     e->now = off;
     emit_mark(e);
-    add_side(e, asm_jump(&e->a, ALWAYS, e->a.at), off);
+    add_side(e, asm_jump(&e->a, ALWAYS, e->a.at), off_the_path(insn), off);
     e->now = on;
     emit_mark(e);
 }
@@ -271,9 +266,10 @@ static void write_insn(struct emitter *e, const struct insn *insn, bool is_last)
     } else if (insn_is_indirect(insn)) {
         write_indirect(e, insn, is_last);
     } else if (insn->flow < FLOW_SYSCALL) {
+        uintptr_t start = e->a.at;
         if (insn->flow == FLOW_CALL)
             push_return_address(e, insn);
-        complete(e, insn, insn->target);
+        complete(e, insn, start);
     }
     e->a.count -= insn->flow != FLOW_ON && insn->flow < FLOW_SYSCALL; /* It replaces one. */
 }
@@ -290,7 +286,7 @@ static void close_loop(struct emitter *e, const struct insn *last, uintptr_t hea
     }
     asm_jump(&e->a, last->condition ^ !insn_has(last, TALLY_TAKEN), head);
     e->a.count--;
-    add_side(e, 0, flipped(e, last));
+    add_side(e, 0, off_the_path(last), flipped(e));
 }
 
 void body_write(struct emitter *e, uintptr_t head, bool fetched_already)
@@ -302,9 +298,10 @@ void body_write(struct emitter *e, uintptr_t head, bool fetched_already)
             release_base(e);
         if (insn->check_bytes)
             check_unchanged(e, insn);
-        if (!fetched_already)
+        if (e->cursor != NO_GPR && !fetched_already)
             record_fetch(e, insn);
-        record_before(e, insn);
+        if (e->cursor != NO_GPR)
+            record_before(e, insn);
         if (insn == last && e->passes != NO_GPR)
             close_loop(e, insn, head);
         else

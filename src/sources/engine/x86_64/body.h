@@ -13,8 +13,8 @@ void body_write(struct emitter *e, uintptr_t head, bool fetched_already);
 bool body_side_needs_counter(const struct emitter *e, struct point point);
 
 /* An indirect transfer has its target in r11, with r11 and rcx spilled. The first leaves the
- * difference in rcx; the second ends that state, once the target is known to be pc. */
+ * difference in rcx; the second ends that state, once the target is known to be the next step. */
 void body_subtract_from_target(struct emitter *e, uintptr_t pc);
-void body_arrive(struct emitter *e, uintptr_t pc);
+void body_arrive(struct emitter *e);
 
 #endif

@@ -108,10 +108,10 @@ static struct fragment *translate(struct thread *thread, const struct fragment *
     struct code_cache *cache = thread->cache;
     struct path *path = &thread->translator->path;
     uint64_t began = sys_ticks();
-    vectors_save(&thread->machine);
+    path->machine = &thread->machine;
+    code_cache_back(cache);
     bool found = block ? path_of_trace(path, cache, &thread->maps, block)
                        : path_of_block(path, cache, &thread->maps, thread->machine.guest.pc);
-    vectors_restore(&thread->machine);
     struct fragment *fragment = found ? translate_path(thread->translator, cache, with_pad) : NULL;
     if (fragment)
         fragment->checked_epoch = cache->epoch;
@@ -227,7 +227,8 @@ static uintptr_t resume(struct thread *thread, struct arrival arrival)
     if (!fragment)
         return make_excursion(thread, unknown_instruction);
     if (arrival.link)
-        code_cache_link(thread->cache, arrival.link, fragment);
+        translate_link(thread->translator, thread->cache, arrival.link,
+                       arrival.link->point.flags & POINT_INDIRECT ? NULL : fragment);
     if (arrival.indirect && !fragment->pad.entry)
         translate_pad(thread->translator, thread->cache, fragment);
     if (arrival.indirect)
@@ -305,5 +306,6 @@ uintptr_t dispatch_exit(struct thread *thread)
         thread_pass_records_on(thread);
     if (exit->kind == EXIT_STALE)
         code_cache_retire(cache, exit->from);
-    return resume(thread, (struct arrival){.link = exit->kind == EXIT_LINK ? exit : NULL});
+    bool links = exit->kind == EXIT_LINK || exit->kind == EXIT_SIDE;
+    return resume(thread, (struct arrival){.link = links ? exit : NULL});
 }

@@ -1,33 +1,43 @@
 #include "emitter.h"
 
-void emit_mark(struct emitter *e)
+#include "system.h"
+
+void emit_begin(struct emitter *e, struct code_cache *cache, struct fragment *fragment)
 {
-    e->now.offset = e->a.at - e->fragment->code;
-    if (e->point_count && e->points[e->point_count - 1].offset == e->now.offset)
-        e->point_count--;
-    e->points[e->point_count++] = e->now;
+    e->cache = cache;
+    e->fragment = fragment;
+    e->area = &cache->areas[fragment_is_block(fragment) ? AREA_BLOCKS : AREA_TRACES];
+    e->code = e->area->at;
+    e->a = (struct assembler){.at = e->code, .to_writable = cache->to_writable};
+    e->now = (struct point){0};
+    e->marked = 0;
+    e->written = e->point_count = e->counter_count = e->side_count = e->link_count = 0;
+    e->cursor = e->scratch = e->passes = NO_GPR;
+    e->branch_record = 0;
+    e->streams.count = 0;
 }
 
-void emit_set_pc(struct emitter *e, uintptr_t pc)
+/* After the fragment's first counter, if it has one. */
+static void keep_counters(struct emitter *e)
 {
-    e->now.pc = (int64_t)(pc - e->fragment->pc);
-    e->now.flags &= ~POINT_INDIRECT;
+    struct counter **place =
+        e->fragment->counters ? &e->fragment->counters->next : &e->fragment->counters;
+    struct counter *kept = arena_take(&e->cache->notes, e->counter_count * sizeof *kept);
+    for (unsigned i = e->counter_count; i-- > 0;) {
+        kept[i] = e->counters[i];
+        kept[i].next = *place;
+        *place = &kept[i];
+    }
 }
 
-void emit_spill(struct emitter *e, enum gpr gpr)
+void emit_end(struct emitter *e)
 {
-    if (e->now.spilled & GPR_BIT(gpr))
-        return;
-    asm_nearby(&e->a, OP_STORE, gpr, &e->cache->slots->spill[gpr]);
-    e->now.spilled |= GPR_BIT(gpr);
-    emit_mark(e);
-}
-
-void emit_restore(struct emitter *e, enum gpr gpr)
-{
-    asm_nearby(&e->a, OP_LOAD, gpr, &e->cache->slots->spill[gpr]);
-    e->now.spilled &= ~GPR_BIT(gpr);
-    emit_mark(e);
+    struct point *points = arena_take(&e->cache->notes, e->point_count * sizeof *points);
+    memcpy(points, e->points, e->point_count * sizeof *points);
+    keep_counters(e);
+    e->area->pieces[e->area->piece_count++] =
+        (struct piece){e->fragment, points, e->code - code_cache_start(e->cache), e->point_count};
+    e->area->at = e->a.at;
 }
 
 enum gpr emit_borrow(struct emitter *e, unsigned avoid)
@@ -39,25 +49,30 @@ enum gpr emit_borrow(struct emitter *e, unsigned avoid)
     return gpr;
 }
 
-struct exit *emit_exit(struct emitter *e, unsigned condition, enum exit_kind kind)
+struct exit *emit_exit_from(struct emitter *e, uintptr_t jump, struct point point,
+                            enum exit_kind kind)
 {
     struct code_cache *cache = e->cache;
     struct exit *exit = arena_take(&cache->notes, sizeof *exit);
     struct assembler stub = {.at = cache->areas[AREA_STUBS].at, .to_writable = cache->to_writable};
     *exit = (struct exit){
         .from = e->fragment,
-        .point = e->now,
+        .point = point,
         .kind = kind,
         .stub = stub.at - code_cache_start(cache),
-        .jump = asm_jump(&e->a, condition, stub.at) - code_cache_start(cache),
+        .jump = jump - code_cache_start(cache),
     };
+    asm_retarget(stub.to_writable, jump, stub.at);
     asm_nearby(&stub, OP_STORE_CONSTANT32, 0, &cache->slots->exit);
     asm_number(&stub, (char *)exit - cache->notes.start, sizeof cache->slots->exit);
     asm_jump(&stub, ALWAYS, cache->stubs.enter);
     cache->areas[AREA_STUBS].at = stub.at;
-    if (kind == EXIT_LINK)
-        e->links[e->link_count++] = exit;
     return exit;
+}
+
+struct exit *emit_exit(struct emitter *e, unsigned condition, enum exit_kind kind)
+{
+    return emit_exit_from(e, asm_jump(&e->a, condition, e->a.at), emit_now(e), kind);
 }
 
 void emit_exit_unless_rcx_zero(struct emitter *e, enum exit_kind kind)
@@ -74,13 +89,73 @@ struct counter *emit_new_counter(struct emitter *e)
     return counter;
 }
 
-void emit_weigh(struct emitter *e, struct counter *counter, const uint64_t *tally)
+enum { COMMON_TRAITS = 8, ACCESS_BITS = 16 };
+
+/* The usual tallies of some steps, side by side in two words. The others are in e->tally. */
+struct sums {
+    uint64_t traits, accesses;
+    uint64_t others; /* a bit for each */
+};
+
+static uint64_t a_byte_for_each_bit(uint8_t bits)
 {
+    const uint64_t ones = 0x0101010101010101;
+    return ((bits * ones & 0x8040201008040201) + 0x7f * ones) >> 7 & ones;
+}
+
+static uint64_t add_other(struct emitter *e, unsigned tally, int amount)
+{
+    e->tally[tally] += amount;
+    return TALLY_BIT(tally);
+}
+
+static struct sums add_steps(struct emitter *e, unsigned first, int sign)
+{
+    _Static_assert(PATH_MAX_STEPS <= UINT8_MAX, "a byte holds the sum of a trait");
+    struct sums sums = {0};
+    const struct effects *end = e->fragment->steps + e->fragment->step_count;
+    for (const struct effects *step = e->fragment->steps + first; step < end; step++) {
+        sums.traits += a_byte_for_each_bit(step->traits);
+#pragma GCC unroll 4
+        for (int kind = 0; kind < ACCESS_KINDS; kind++)
+            sums.accesses += (uint64_t)step->accesses[kind] << kind * ACCESS_BITS;
+        for (unsigned rare = step->traits & -(1U << COMMON_TRAITS); rare; rare &= rare - 1)
+            sums.others |= add_other(e, __builtin_ctz(rare), sign);
+        if (step->fp_shape)
+            sums.others |= add_other(e, step->fp_shape, sign) |
+                           add_other(e, fp_ops_tally(step->fp_shape), sign * step->fp_ops);
+    }
+    return sums;
+}
+
+/* Without a branch, which nothing would predict. */
+static struct weight *put_weight(struct weight *at, unsigned tally, int amount)
+{
+    *at = (struct weight){.amount = amount, .tally = tally};
+    return at + (amount != 0);
+}
+
+void emit_weigh(struct emitter *e, struct counter *counter, unsigned first, int sign,
+                struct weight more)
+{
+    struct sums sums = add_steps(e, first, sign);
     struct weight *weights = (struct weight *)e->cache->notes.at;
-    unsigned count = 0;
-    for (unsigned i = 0; i <= TALLY_OVERHEAD; i++)
-        if (tally[i])
-            weights[count++] = (struct weight){.amount = (int32_t)tally[i], .tally = i};
-    counter->weights = arena_take(&e->cache->notes, count * sizeof *weights);
-    counter->weight_count = count;
+    struct weight *at = put_weight(weights, more.tally, more.amount);
+    if (counter->role == COUNTS_FLIPPED_EXITS)
+        at = put_weight(at, TALLY_TAKEN,
+                        e->fragment->steps[first - 1].traits & TALLY_BIT(TALLY_TAKEN) ? -1 : 1);
+#pragma GCC unroll 8
+    for (unsigned trait = 0; trait < COMMON_TRAITS; trait++)
+        at = put_weight(at, trait, sign * (uint8_t)(sums.traits >> 8 * trait));
+#pragma GCC unroll 4
+    for (int kind = 0; kind < ACCESS_KINDS; kind++)
+        at = put_weight(at, TALLY_ACCESSES + kind,
+                        sign * (uint16_t)(sums.accesses >> kind * ACCESS_BITS));
+    for (; sums.others; sums.others &= sums.others - 1) {
+        unsigned tally = __builtin_ctzll(sums.others);
+        at = put_weight(at, tally, e->tally[tally]);
+        e->tally[tally] = 0;
+    }
+    counter->weight_count = at - weights;
+    counter->weights = arena_take(&e->cache->notes, (at - weights) * sizeof *weights);
 }

@@ -45,7 +45,7 @@ static bool starts_restartable_sequence(const struct insn *insn)
     next += next[0] == PREFIX_FS;
     bool stores = (next[0] & 0xf8) == 0x48 && next[1] == 0x89 && next[2] >> 6 != 3 &&
                   (next[2] >> 3 & 7) == (insn->relative.lea_into & 7);
-    return stores && rseq_describes_code_after(insn->relative.address, insn->pc);
+    return stores && rseq_describes_code_after(insn->address, insn->pc);
 }
 
 void idiom_recognise(struct insn *insn)

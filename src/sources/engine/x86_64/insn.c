@@ -29,6 +29,8 @@ static void note_register(struct insn *insn, const Operand *operand)
     note_gpr(insn, operand->reg.value);
     if (gpr != NO_GPR && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
         insn->gprs_written |= GPR_BIT(gpr);
+    if (gpr != NO_GPR && operand->reg.value <= ZYDIS_REGISTER_R15B)
+        insn->byte_gprs |= GPR_BIT(gpr);
 }
 
 /* These name an address without loading from it or storing to it. */
@@ -133,7 +135,7 @@ void insn_note_relative(struct insn *insn, unsigned modrm, int64_t displacement)
     while (insn->gprs & GPR_BIT(spares[choice]))
         choice++;
     insn->relative.modrm = modrm;
-    insn->relative.address = insn_next(insn) + displacement;
+    insn->address = insn_next(insn) + displacement;
     insn->relative.spare = (int8_t)spares[choice];
     insn->gprs |= GPR_BIT(spares[choice]);
 }
@@ -152,7 +154,7 @@ static void note_relative(struct insn *insn, const Decoded *decoded, const Opera
 {
     insn_note_relative(insn, decoded->raw.modrm.offset, decoded->raw.disp.value);
     if (decoded->address_width == 32)
-        insn->relative.address &= UINT32_MAX;
+        insn->address &= UINT32_MAX;
     if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA && decoded->operand_width == 64)
         insn->relative.lea_into = (int8_t)gpr_of(operands[0].reg.value);
 
@@ -372,6 +374,7 @@ static bool synchronises(const struct insn *insn, const Decoded *decoded)
 static void note_all(struct insn *insn, const Decoded *decoded, const Operand *operands)
 {
     insn->length = decoded->length;
+    insn->has_modrm = decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM;
     note_operands(insn, decoded, operands);
     note_flow(insn, decoded, operands);
     note_sum(insn, decoded, operands);

@@ -49,17 +49,24 @@ enum pattern { PATTERN_PLAIN, PATTERN_STRING, PATTERN_GATHER, PATTERN_TILE };
 enum lanes { LANES_FIXED, LANES_MASKED, LANES_TILE };
 
 struct insn {
-    uintptr_t pc;
-    uintptr_t target; /* of a direct transfer; of an indirect one, where a trace expects it */
-    uint8_t bytes[INSN_MAX_BYTES], length;
+    /* Up to `pc`, what forms.c copies in one piece. */
+    struct effects effects;
+    uint16_t gprs; /* those that it, or its translation, uses: a bit each */
+    uint16_t gprs_written;
+    uint16_t flags_read, flags_written;
     uint8_t flow;
     uint8_t condition;      /* of a jcc */
     int8_t target_register; /* of an indirect transfer, unless it goes through operand 0 */
+    bool ends_block;        /* it traps, so what follows may be data */
     uint16_t popped;        /* by a return, beyond the address */
-    uint16_t gprs;          /* those that it, or its translation, uses: a bit each */
-    uint16_t flags_read, flags_written;
-    bool ends_block; /* it traps, so what follows may be data */
-    struct effects effects;
+    uint16_t check_bytes;   /* in changeable code: so many bytes from here are compared first */
+    uint8_t length, pattern, operand_count;
+    struct {
+        uint8_t kind, count;
+        uint8_t ops_each;
+        uint8_t mask;       /* k register */
+        uint8_t tile, left; /* destination and first source */
+    } lanes;
 
     /* With an operand relative to the instruction pointer. */
     struct {
@@ -68,25 +75,14 @@ struct insn {
         uint8_t clear, set; /* what makes those bits zero */
         int8_t spare;       /* a low register that the instruction leaves alone */
         int8_t lea_into;    /* for a 64-bit lea, else NO_GPR */
-        uintptr_t address;
     } relative;
 
-    uint8_t pattern, operand_count;
+    uintptr_t pc;
+    uintptr_t target;  /* of a direct transfer; of an indirect one, where a trace expects it */
+    uintptr_t address; /* of a relative operand */
+    uint8_t bytes[INSN_MAX_BYTES + 1];
+
     struct operand operands[2];
-    struct {
-        uint8_t lanes, index_bytes;
-        uint8_t mask; /* a k register under EVEX, else a vector register */
-        bool evex;
-    } gather;
-
-    struct {
-        uint8_t kind, count;
-        uint8_t ops_each;
-        uint8_t mask;       /* k register */
-        uint8_t tile, left; /* destination and first source */
-    } lanes;
-
-    uint16_t gprs_written;
     /* Where it sets one register to a 64-bit sum of others: into = base + index * scale +
      * displacement. */
     struct sum_into {
@@ -94,8 +90,14 @@ struct insn {
         int16_t scale;
         int64_t displacement;
     } sum;
+    struct {
+        uint8_t lanes, index_bytes;
+        uint8_t mask; /* a k register under EVEX, else a vector register */
+        bool evex;
+    } gather;
 
-    uint16_t check_bytes; /* in changeable code: so many bytes from here are compared first */
+    bool has_modrm;
+    uint16_t byte_gprs; /* those that it names by a single byte */
 };
 
 void insn_init(void);
@@ -106,7 +108,7 @@ bool insn_decode(struct insn *insn, uintptr_t pc, const uint8_t *bytes, size_t a
 /* The part of insn_decode for VEX and EVEX instructions that Zydis does not know. */
 bool insn_decode_by_length(struct insn *insn, size_t available);
 
-/* For both decoders: notes an operand at `displacement` from the end of the instruction. */
+/* For all decoders: notes an operand at `displacement` from the end of the instruction. */
 void insn_note_relative(struct insn *insn, unsigned modrm, int64_t displacement);
 
 /* For both decoders: notes a product of tiles that hold pairs of 16-bit numbers. */

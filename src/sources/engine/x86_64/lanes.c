@@ -83,12 +83,11 @@ static void add_tile_pairs(struct emitter *e, const struct insn *insn, enum gpr 
 
 enum gpr lanes_before(struct emitter *e, const struct insn *insn)
 {
-    uint64_t weights[TALLY_COUNT] = {0};
-    weights[fp_ops_tally(insn->effects.fp_shape)] = insn->lanes.ops_each;
     struct counter *counter = emit_new_counter(e);
     counter->counts_lanes = true;
     counter->step = insn - e->path->insns;
-    emit_weigh(e, counter, weights);
+    emit_weigh(e, counter, e->fragment->step_count, 1,
+               (struct weight){insn->lanes.ops_each, fp_ops_tally(insn->effects.fp_shape)});
 
     enum gpr total = emit_borrow(e, insn->gprs);
     asm_nearby(&e->a, OP_LOAD, total, counter->value);

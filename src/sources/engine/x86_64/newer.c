@@ -126,7 +126,7 @@ static void note_work(struct insn *insn, const struct encoding *encoding, const 
     *operand = encoding->memory;
     operand->bytes = row->bytes ? row->bytes : encoding->vector_bytes;
     if (encoding->relative)
-        operand->displacement = (int64_t)insn->relative.address;
+        operand->displacement = (int64_t)insn->address;
     insn->effects.traits |= TALLY_BIT(TALLY_LOADS);
     insn->effects.accesses[ACCESS_READ] = 1;
     if (row->work == WORK_EXCHANGE) {

@@ -1,5 +1,6 @@
 #include "path.h"
 
+#include "forms.h"
 #include "idioms.h"
 #include "record.h"
 #include "settings.h"
@@ -8,9 +9,9 @@
 
 enum {
     BLOCK_MAX_STEPS = 64,
+    RUN_ON_STEPS = 24,
     MAX_RECORD_WORDS = UINT8_MAX,
     MAX_CALL_DEPTH = 16,
-    TRACE_REACH = 1 << 30,
     LIKELY_PERCENT = 70, /* a trace ends at a branch that goes its usual way less often */
     RECORDING_GPRS = 2,
 };
@@ -28,19 +29,44 @@ static bool has_at_least(unsigned bits, unsigned count)
     return bits != 0;
 }
 
+static bool decode_slowly(struct path *path, uintptr_t pc, struct insn *insn, size_t available)
+{
+    uint8_t bytes[INSN_MAX_BYTES];
+    if (!sys_copy_guarded(bytes, (void *)pc, available))
+        return false;
+    vectors_save(path->machine);
+    bool decoded = insn_decode(insn, pc, bytes, available);
+    vectors_restore(path->machine);
+    return decoded;
+}
+
+static bool decode_quickly(struct path *path, uintptr_t pc, struct insn *insn)
+{
+    bool in_full = path->is_trace || path->changeable || path->mode & MODES_THAT_RECORD;
+    if (!sys_copy_guarded(insn->bytes, (void *)pc, sizeof insn->bytes))
+        return false;
+    insn->pc = pc;
+    enum form_answer answer;
+    while ((answer = form_decode(insn, in_full)) == FORM_UNKNOWN) {
+        vectors_save(path->machine);
+        form_learn(insn);
+        vectors_restore(path->machine);
+    }
+    return answer == FORM_DECODED;
+}
+
 /* Reads no further than the mapping, unless the instruction itself does. */
 static bool decode_at(struct path *path, uintptr_t pc, struct insn *insn)
 {
-    uint8_t bytes[INSN_MAX_BYTES];
     size_t left = path->mapping.end - pc;
-    size_t available = left < sizeof bytes ? left : sizeof bytes;
-    if (sys_copy_guarded(bytes, (void *)pc, available) && insn_decode(insn, pc, bytes, available))
+    if (left > INSN_MAX_BYTES)
+        return decode_quickly(path, pc, insn) || decode_slowly(path, pc, insn, INSN_MAX_BYTES);
+    if (decode_slowly(path, pc, insn, left))
         return true;
-    if (available == sizeof bytes || path->extent.count || !path->may_straddle)
+    if (path->extent.count || !path->may_straddle)
         return false;
     path->changeable = true;
-    return sys_copy_guarded(bytes, (void *)pc, sizeof bytes) &&
-           insn_decode(insn, pc, bytes, sizeof bytes);
+    return decode_slowly(path, pc, insn, INSN_MAX_BYTES);
 }
 
 static bool fits(const struct path *path)
@@ -67,9 +93,10 @@ static bool append(struct path *path, uintptr_t pc)
     else if ((pc ^ (insn_next(insn) - 1)) >> engine_settings.line_shift)
         insn->effects.accesses[ACCESS_FETCH]++;
 
-    path->extent =
-        (struct path_extent){before.count + 1, before.gprs | insn->gprs,
-                             before.record_words + record_words_at_most(insn, path->mode)};
+    path->extent.count++;
+    path->extent.gprs |= insn->gprs;
+    if (path->mode & MODES_THAT_RECORD)
+        path->extent.record_words += record_words_at_most(insn, path->mode);
     if (before.count && !fits(path)) {
         path->extent = before;
         return false;
@@ -124,11 +151,21 @@ static void begin(struct path *path, const struct code_cache *cache, struct maps
         mapping && path->mapping.end - pc < INSN_MAX_BYTES && maps_find(maps, path->mapping.end);
 }
 
+/* What follows a branch mostly runs too, and is far cheaper to translate now than on its own. */
+static bool should_run_on(const struct path *path, const struct code_cache *cache)
+{
+    if (path_last(path)->flow != FLOW_BRANCH || path->extent.count >= RUN_ON_STEPS ||
+        path->changeable || path->mode & (MODES_THAT_RECORD | MODE_BUDGET) || trail_is_on())
+        return false;
+    return !code_cache_find(cache, path->next);
+}
+
 bool path_of_block(struct path *path, const struct code_cache *cache, struct maps *maps,
                    uintptr_t pc)
 {
     begin(path, cache, maps, pc);
-    append_block(path, pc);
+    while (append_block(path, pc) && should_run_on(path, cache))
+        pc = path->next;
     return path->extent.count;
 }
 
@@ -141,28 +178,40 @@ struct walk {
         struct path_extent extent;
     } visits[PATH_MAX_STEPS];
     unsigned visit_count;
+    /* The block that tells how the code here behaved, and how often it got so far. */
+    const struct fragment *block;
+    unsigned steps;
+    uint64_t passes;
 };
+
+static bool consult(struct walk *walk, const struct fragment *block)
+{
+    walk->block = block;
+    walk->steps = 0;
+    walk->passes = counter_total(block->counters);
+    return true;
+}
 
 static uintptr_t caller(const struct walk *walk)
 {
     return walk->depth ? walk->returns[walk->depth - 1] : 0;
 }
 
-static bool follow_branch(struct path *path, struct insn *branch, const struct fragment *block)
+static bool follow_branch(struct path *path, struct walk *walk, struct insn *branch)
 {
-    if (block->counter_count < 2)
-        return false;
-    uint64_t passes = counter_total(&block->counters[0]);
-    uint64_t taken = counter_total(&block->counters[block->counter_count - 1]);
+    uint64_t passes = walk->passes;
+    uint64_t taken = fragment_exits_after(walk->block, walk->steps);
+    walk->passes = passes > taken ? passes - taken : 0;
     bool closes_loop = branch->target == path->insns[0].pc && 2 * taken >= passes;
     /* Leaving a fragment that records costs more than leaving its path. */
     unsigned enough = path->mode & MODES_THAT_RECORD ? 50 : LIKELY_PERCENT;
-    bool likely = 100 * taken >= enough * passes || closes_loop;
+    bool likely = taken && (100 * taken >= enough * passes || closes_loop);
     if (likely) {
         branch->effects.traits |= TALLY_BIT(TALLY_TAKEN);
         path->next = branch->target;
+        walk->steps = PATH_MAX_STEPS;
     }
-    return likely || 100 * (passes - taken) >= enough * passes;
+    return likely || 100 * walk->passes >= enough * passes;
 }
 
 static bool follow_call(struct walk *walk, const struct insn *call)
@@ -174,16 +223,16 @@ static bool follow_call(struct walk *walk, const struct insn *call)
 }
 
 /* Sets where the path most likely goes after this block. False if there is no good guess. */
-static bool follow(struct path *path, struct walk *walk, const struct fragment *block)
+static bool follow(struct path *path, struct walk *walk)
 {
     struct insn *last = &path->insns[path->extent.count - 1];
-    uintptr_t last_target = block->last_target ? *block->last_target : 0;
+    uintptr_t last_target = walk->block->last_target ? *walk->block->last_target : 0;
     switch (last->flow) {
     case FLOW_ON:
     case FLOW_JUMP:
         return !last->ends_block;
     case FLOW_BRANCH:
-        return follow_branch(path, last, block);
+        return follow_branch(path, walk, last);
     case FLOW_CALL:
         return follow_call(walk, last);
     case FLOW_CALL_INDIRECT:
@@ -215,15 +264,16 @@ static void cut_at(struct path *path, const struct visit *visit)
     path->next = visit->pc;
 }
 
-/* The block that comes next, if the trace should take it in. */
-static const struct fragment *next_block(const struct path *path, const struct code_cache *cache)
+/* Whether the trace should take in what comes next. */
+static bool go_on(const struct path *path, struct walk *walk, const struct code_cache *cache)
 {
     uintptr_t pc = path->next;
-    if (pc < path->mapping.start || pc >= path->mapping.end ||
-        pc - path->insns[0].pc + TRACE_REACH > 2U * TRACE_REACH)
-        return NULL;
+    if (pc < path->mapping.start || pc >= path->mapping.end)
+        return false;
     const struct fragment *fragment = code_cache_find(cache, pc);
-    return fragment && !fragment->loops ? fragment->block : NULL;
+    if (fragment && fragment->loops)
+        return false;
+    return walk->steps < walk->block->step_count || (fragment && consult(walk, fragment->block));
 }
 
 bool path_of_trace(struct path *path, const struct code_cache *cache, struct maps *maps,
@@ -233,15 +283,17 @@ bool path_of_trace(struct path *path, const struct code_cache *cache, struct map
     walk.depth = walk.visit_count = 0;
     begin(path, cache, maps, block->pc);
     path->is_trace = true;
-    for (; block; block = next_block(path, cache)) {
+    path->next = block->pc;
+    for (consult(&walk, block); !walk.visit_count || go_on(path, &walk, cache);) {
         struct visit *visit = &walk.visits[walk.visit_count++];
-        *visit = (struct visit){block->pc, caller(&walk), path->extent};
-        if (!append_block(path, block->pc)) {
+        *visit = (struct visit){path->next, caller(&walk), path->extent};
+        if (!append_block(path, visit->pc)) {
             if (visit->extent.count)
                 cut_at(path, visit);
             break;
         }
-        if (!follow(path, &walk, block) || path->extent.count == PATH_MAX_STEPS)
+        walk.steps += path->extent.count - visit->extent.count;
+        if (!follow(path, &walk) || path->extent.count == PATH_MAX_STEPS)
             break;
         const struct visit *again = earlier_visit(&walk, path->next);
         if (!again)

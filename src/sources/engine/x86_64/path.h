@@ -4,6 +4,7 @@
 
 #include "code_cache.h"
 #include "insn.h"
+#include "machine.h"
 #include "maps.h"
 
 enum { PATH_MAX_STEPS = 250 };
@@ -22,10 +23,11 @@ struct path {
     bool may_straddle; /* its first instruction may go on in the next mapping */
     unsigned mode;
     struct mapping mapping;
+    struct machine *machine; /* where the vector registers are saved, if Zydis is needed */
     struct insn insns[PATH_MAX_STEPS];
 };
 
-/* Both use vector registers, and return false if no instruction can be read. */
+/* Both return false if no instruction can be read. */
 bool path_of_block(struct path *path, const struct code_cache *cache, struct maps *maps,
                    uintptr_t pc);
 bool path_of_trace(struct path *path, const struct code_cache *cache, struct maps *maps,

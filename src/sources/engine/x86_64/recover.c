@@ -56,7 +56,7 @@ void recover(struct thread *thread, const struct fragment *fragment, struct poin
         fragment_take_back(fragment, point, thread->tally);
     if (atlas && point.flags & POINT_CREDITED)
         atlas_take_back(fragment, point.done, point.flags & POINT_FLIPPED, 1);
-    guest->pc = point.flags & POINT_INDIRECT ? guest->gpr[R11] : fragment->pc + point.pc;
+    guest->pc = point.flags & POINT_INDIRECT ? guest->gpr[R11] : fragment_pc_at(fragment, point);
     unspill(guest, slots, point.spilled);
     if (trail_is_on())
         trail_replay(thread, fragment, point);

@@ -118,8 +118,9 @@ static bool settle(struct thread *thread, enum spot spot, const ucontext_t *cont
     if (spot == AT_EXCURSION_END && guest->pc != expected_pc)
         dispatch_complete(thread, 0, 0);
     if (spot == IN_FRAGMENT) {
-        const struct fragment *fragment = code_cache_fragment_at(thread->cache, guest->pc);
-        recover(thread, fragment, fragment_point_at(fragment, guest->pc));
+        struct point point;
+        const struct fragment *fragment = code_cache_fragment_at(thread->cache, guest->pc, &point);
+        recover(thread, fragment, point);
     }
     return thread->where != AT_LIBRARY;
 }

@@ -5,7 +5,10 @@
  *   entry    raise the entry counter; borrow registers for the cursor and a loop's counter
  *   head     (a loop comes back here) test the room for records
  *   body     the program's instructions, see body.c
- *   exits    correct the count, give registers back, jump on */
+ *   exits    correct the count, give registers back, jump on
+ *
+ * Many side exits are never taken. So unless the fragment holds registers, the code of one is
+ * written only when it is linked, as a bridge to its target. */
 #include "translate.h"
 
 #include <cpuid.h>
@@ -71,7 +74,6 @@ static void choose_registers(struct emitter *e)
 {
     const struct path *path = e->path;
     unsigned free = path_free_gprs(path);
-    e->cursor = e->scratch = e->passes = NO_GPR;
     if (needs_records(path)) {
         e->scratch = take_highest(&free);
         e->cursor = take_highest(&free);
@@ -83,51 +85,10 @@ static void choose_registers(struct emitter *e)
     e->fragment->passes_register = (int8_t)e->passes;
 }
 
-static struct area *begin_fragment(struct emitter *e, struct code_cache *cache, uintptr_t pc,
-                                   bool is_trace)
-{
-    struct area *area = &cache->areas[is_trace ? AREA_TRACES : AREA_BLOCKS];
-    e->cache = cache;
-    e->fragment = arena_take(&cache->notes, sizeof *e->fragment);
-    e->fragment->pc = pc;
-    e->fragment->code = area->at;
-    e->a = (struct assembler){.at = area->at, .to_writable = cache->to_writable};
-    e->now = (struct point){0};
-    e->written = e->point_count = e->counter_count = e->side_count = e->link_count = 0;
-    e->branch_record = 0;
-    e->streams.count = 0;
-    return area;
-}
-
-static void *keep(struct emitter *e, const void *data, size_t bytes)
-{
-    return memcpy(arena_take(&e->cache->notes, bytes), data, bytes);
-}
-
-static void end_fragment(struct emitter *e, struct area *area)
-{
-    struct fragment *fragment = e->fragment;
-    fragment->points = keep(e, e->points, e->point_count * sizeof *e->points);
-    fragment->point_count = e->point_count;
-    fragment->counters = keep(e, e->counters, e->counter_count * sizeof *e->counters);
-    fragment->counter_count = e->counter_count;
-    area->fragments[area->fragment_count++] = fragment;
-    area->at = e->a.at;
-}
-
-static void link_exits(struct emitter *e)
-{
-    for (unsigned i = 0; i < e->link_count; i++) {
-        struct fragment *target =
-            code_cache_find(e->cache, e->fragment->pc + e->links[i]->point.pc);
-        if (target)
-            code_cache_link(e->cache, e->links[i], target);
-    }
-}
-
 static void enter_lookup_state(struct emitter *e)
 {
-    e->now = (struct point){.flags = POINT_INDIRECT, .spilled = GPR_BIT(R11) | GPR_BIT(RCX)};
+    e->now.flags = POINT_INDIRECT;
+    e->now.spilled = GPR_BIT(R11) | GPR_BIT(RCX);
     emit_mark(e);
 }
 
@@ -146,13 +107,13 @@ static void write_pad(struct emitter *e, struct pad *pad, size_t alignment)
         ASM_RAW(&e->a, SHORT_JRCXZ, JUMP_BYTES);
         pad->mismatch_jump = asm_jump(&e->a, ALWAYS, e->cache->stubs.missed);
     }
-    body_arrive(e, e->fragment->pc);
+    body_arrive(e);
 }
 
 static void write_entry(struct emitter *e, bool with_pad)
 {
     size_t alignment = e->path->is_trace ? TRACE_ALIGNMENT : 1;
-    bool may_increment = overwrites_first(e->path, FLAGS_ARITHMETIC & ~FLAG_CARRY);
+    bool may_increment = e->fragment->ignores_flags;
     uintptr_t spent = e->a.at;
     if (!may_increment) {
         e->now.spilled = GPR_BIT(RCX);
@@ -164,7 +125,7 @@ static void write_entry(struct emitter *e, bool with_pad)
     else
         asm_pad_to(&e->a, alignment);
     e->fragment->entry = e->a.at;
-    e->now = (struct point){0};
+    e->now.spilled = 0;
     e->a.count = 0;
     emit_mark(e);
 
@@ -253,42 +214,43 @@ static int added_cost(const struct emitter *e)
     return e->cursor == NO_GPR ? COUNTING_COST : RECORDING_COST;
 }
 
-/* The weights of a whole pass; for a loop, entering it costs only time. */
-static void weigh_pass(struct emitter *e, unsigned added)
+static struct weight overhead(const struct emitter *e, int instructions)
 {
-    uint64_t tally[TALLY_COUNT] = {0};
-    bool loops = e->passes != NO_GPR;
-    if (loops) {
-        tally[TALLY_OVERHEAD] = (uint64_t)2 * e->entry_added * added_cost(e);
-        emit_weigh(e, &e->counters[0], tally);
-    }
-    tally[TALLY_OVERHEAD] = (uint64_t)added * added_cost(e);
-    for (unsigned i = 0; i < e->fragment->step_count; i++)
-        effects_add(tally, &e->fragment->steps[i], 1);
-    emit_weigh(e, &e->counters[loops], tally);
-    e->counters[loops].role = COUNTS_PASSES;
+    return (struct weight){instructions * added_cost(e), TALLY_OVERHEAD};
 }
 
-/* Without flags, as nothing is known about the code that follows. */
-static void write_correction(struct emitter *e, int added)
+/* The weights of a whole pass; for a loop, entering it costs only time. */
+static void weigh_pass(struct emitter *e, int added)
 {
-    enum { OWN_INSTRUCTIONS = 8 };
-    uint64_t tally[TALLY_COUNT] = {
-        [TALLY_OVERHEAD] = (uint64_t)((int64_t)(added + OWN_INSTRUCTIONS) * added_cost(e))};
+    bool loops = e->passes != NO_GPR;
+    if (loops)
+        emit_weigh(e, &e->counters[0], e->fragment->step_count, 1,
+                   overhead(e, 2 * (int)e->entry_added));
+    e->counters[loops].role = COUNTS_PASSES;
+    emit_weigh(e, &e->counters[loops], 0, 1, overhead(e, added));
+}
+
+static void write_correction(struct emitter *e, int added, bool may_increment)
+{
+    enum { INCREMENT_AND_JUMP = 4, WITHOUT_FLAGS = 8 };
     struct counter *counter = emit_new_counter(e);
     counter->role = e->now.flags & POINT_FLIPPED ? COUNTS_FLIPPED_EXITS : COUNTS_EXITS;
     counter->step = e->now.done;
-    fragment_take_back(e->fragment, e->now, tally);
-    emit_weigh(e, counter, tally);
+    emit_weigh(e, counter, e->now.done, -1,
+               overhead(e, added + (may_increment ? INCREMENT_AND_JUMP : WITHOUT_FLAGS)));
 
     enum gpr temporary = e->now.flags & POINT_INDIRECT ? RCX : e->scratch;
-    bool borrows = temporary == NO_GPR;
+    bool borrows = temporary == NO_GPR && !may_increment;
     if (borrows)
         temporary = emit_borrow(e, 0);
-    asm_nearby(&e->a, OP_LOAD, temporary, counter->value);
-    asm_based(&e->a, OP_LEA, temporary, temporary, 1);
-    asm_nearby(&e->a, OP_STORE, temporary, counter->value);
-    e->now.flags &= ~(POINT_CREDITED | POINT_FLIPPED);
+    if (may_increment) {
+        asm_nearby(&e->a, OP_INCREMENT, 0, counter->value);
+    } else {
+        asm_nearby(&e->a, OP_LOAD, temporary, counter->value);
+        asm_based(&e->a, OP_LEA, temporary, temporary, 1);
+        asm_nearby(&e->a, OP_STORE, temporary, counter->value);
+    }
+    e->now.flags &= ~POINT_CREDITED;
     emit_mark(e);
     if (borrows)
         emit_restore(e, temporary);
@@ -305,7 +267,7 @@ static void give_back(struct emitter *e, enum gpr gpr, const void *home, enum po
 static void write_lookup(struct emitter *e)
 {
     emit_spill(e, RCX);
-    if (!e->path->is_trace) {
+    if (fragment_is_block(e->fragment)) {
         uintptr_t *last_target = arena_take(&e->cache->values, sizeof *last_target);
         *last_target = 0;
         e->fragment->last_target = last_target;
@@ -322,9 +284,9 @@ static void write_lookup(struct emitter *e)
 }
 
 /* From a state whose count is right. */
-static void write_departure(struct emitter *e, enum flow flow)
+static void write_departure(struct emitter *e, enum flow flow, uintptr_t pc)
 {
-    e->now.flags &= ~(POINT_CREDITED | POINT_FLIPPED);
+    e->now.flags &= ~POINT_CREDITED;
     emit_mark(e);
     if (e->streams.count)
         record_loop_end(e);
@@ -338,20 +300,42 @@ static void write_departure(struct emitter *e, enum flow flow)
     }
     if (e->now.flags & POINT_INDIRECT)
         write_lookup(e);
+    else if (flow >= FLOW_SYSCALL)
+        emit_exit(e, ALWAYS, EXIT_RUNTIME)->flow = flow;
     else
-        emit_exit(e, ALWAYS, flow >= FLOW_SYSCALL ? EXIT_RUNTIME : EXIT_LINK)->flow = flow;
+        emit_link(e, emit_exit(e, ALWAYS, EXIT_LINK), pc);
 }
 
-static void write_side(struct emitter *e, const struct side *side, unsigned added_by_pass)
+/* Overflow needs all of a fragment's weights beforehand, and the trail has only whole pieces. */
+static bool may_put_off_sides(const struct emitter *e)
 {
+    return e->cursor == NO_GPR && e->passes == NO_GPR && !(e->path->mode & MODE_BUDGET) &&
+           !trail_is_on();
+}
+
+static void write_side(struct emitter *e, const struct side *side, int added_by_pass)
+{
+    bool needs_counter = body_side_needs_counter(e, side->point);
+    int added = (int)side->added - added_by_pass;
+    if (needs_counter ? may_put_off_sides(e) : !side->point.spilled) {
+        struct exit *exit = emit_exit_from(e, side->jump, side->point, EXIT_SIDE);
+        exit->added = (int16_t)added;
+        if (!needs_counter) {
+            exit->kind = EXIT_LINK;
+            exit->point.flags &= ~POINT_CREDITED;
+        }
+        if (side->pc)
+            emit_link(e, exit, side->pc);
+        return;
+    }
     if (side->jump)
         asm_retarget(e->a.to_writable, side->jump, e->a.at);
     e->now = side->point;
     emit_mark(e);
     record_flip(e, side);
-    if (body_side_needs_counter(e, e->now))
-        write_correction(e, (int)side->added - (int)added_by_pass);
-    write_departure(e, FLOW_ON);
+    if (needs_counter)
+        write_correction(e, added, false);
+    write_departure(e, FLOW_ON, side->pc);
 }
 
 static void keep_source(struct emitter *e)
@@ -368,7 +352,7 @@ static void keep_source(struct emitter *e)
         steps[i] = insn->effects;
         steps[i].length = insn->length;
         if (i == 0 || insn->pc != insn_next(insn - 1))
-            stretches[count++] = (struct stretch){.pc = (int32_t)(insn->pc - fragment->pc)};
+            stretches[count++] = (struct stretch){.pc = (int64_t)(insn->pc - fragment->pc)};
         stretches[count - 1].bytes += insn->length;
     }
     fragment->steps = steps;
@@ -377,7 +361,7 @@ static void keep_source(struct emitter *e)
     fragment->stretch_count = count;
 
     for (const struct insn *insn = path->insns; insn <= path_last(path); bytes += insn++->length)
-        memcpy(notes->at + bytes, insn->bytes, insn->length);
+        __builtin_memcpy(notes->at + bytes, insn->bytes, sizeof insn->bytes);
     fragment->source = arena_take(notes, bytes);
 }
 
@@ -389,12 +373,60 @@ static void write_code(struct emitter *e, bool with_pad)
         trail_emit(e);
     body_write(e, write_head(e, hoist_fetches), hoist_fetches);
     if (e->passes == NO_GPR)
-        write_departure(e, path_last(e->path)->flow);
-    unsigned added = e->a.count;
+        write_departure(e, path_last(e->path)->flow, e->path->next);
+    int added = (int)e->a.count;
     weigh_pass(e, added);
     /* Last first, so that a loop falls out into its exit. */
     for (unsigned i = e->side_count; i-- > 0;)
         write_side(e, &e->sides[i], added);
+}
+
+static void write_bridge(struct emitter *e, struct code_cache *cache, struct exit *exit,
+                         const struct fragment *target)
+{
+    emit_begin(e, cache, exit->from);
+    e->now = exit->point;
+    emit_mark(e);
+    write_correction(e, exit->added, target && target->ignores_flags);
+    if (target)
+        exit->bridge_jump = asm_jump(&e->a, ALWAYS, target->entry) - code_cache_start(cache);
+    else
+        write_lookup(e);
+    emit_end(e);
+    asm_retarget(cache->to_writable, code_cache_start(cache) + exit->jump, e->code);
+}
+
+void translate_link(struct translator *translator, struct code_cache *cache, struct exit *exit,
+                    struct fragment *target)
+{
+    if (exit->kind == EXIT_SIDE)
+        write_bridge(&translator->emitter, cache, exit, target);
+    if (target)
+        code_cache_link(cache, exit, target);
+}
+
+static void link_exits(struct translator *translator, struct code_cache *cache)
+{
+    const struct link *links = translator->emitter.links;
+    for (unsigned i = translator->emitter.link_count; i-- > 0;) {
+        struct fragment *target = code_cache_find(cache, links[i].pc);
+        if (target)
+            translate_link(translator, cache, links[i].exit, target);
+    }
+}
+
+static struct fragment *new_fragment(struct code_cache *cache, const struct path *path)
+{
+    struct fragment *fragment = arena_take(&cache->notes, sizeof *fragment);
+    memset(fragment, 0, sizeof *fragment);
+    fragment->pc = path->insns[0].pc;
+    fragment->next = path->next;
+    fragment->block = path->is_trace ? code_cache_find(cache, fragment->pc) : fragment;
+    fragment->place = fragment->pc + path->mapping.bias;
+    fragment->loops = path->loops;
+    fragment->checks_itself = path->changeable;
+    fragment->ignores_flags = overwrites_first(path, FLAGS_ARITHMETIC & ~FLAG_CARRY);
+    return fragment;
 }
 
 struct fragment *translate_path(struct translator *translator, struct code_cache *cache,
@@ -402,31 +434,26 @@ struct fragment *translate_path(struct translator *translator, struct code_cache
 {
     struct emitter *e = &translator->emitter;
     const struct path *path = e->path = &translator->path;
-    struct area *area = begin_fragment(e, cache, path->insns[0].pc, path->is_trace);
-    struct fragment *fragment = e->fragment;
-    fragment->block = path->is_trace ? code_cache_find(cache, fragment->pc) : fragment;
-    fragment->place = fragment->pc + path->mapping.bias;
-    fragment->loops = path->loops;
-    fragment->checks_itself = path->changeable;
+    struct fragment *fragment = new_fragment(cache, path);
+    emit_begin(e, cache, fragment);
     keep_source(e);
     if (path->mode & MODE_DATA && !(path->mode & MODE_TLB))
         streams_thin_stack(&translator->path);
     choose_registers(e);
     write_code(e, with_pad);
-    end_fragment(e, area);
+    emit_end(e);
 
     fragment_set_budget(fragment, 0);
     code_cache_insert(cache, fragment);
-    link_exits(e);
+    link_exits(translator, cache);
     return fragment;
 }
 
 void translate_pad(struct translator *translator, struct code_cache *cache, struct fragment *target)
 {
     struct emitter *e = &translator->emitter;
-    struct area *area = begin_fragment(e, cache, target->pc, !fragment_is_block(target));
+    emit_begin(e, cache, target);
     write_pad(e, &target->pad, 1);
-    emit_exit(e, ALWAYS, EXIT_LINK);
-    end_fragment(e, area);
-    link_exits(e);
+    code_cache_link(cache, emit_exit(e, ALWAYS, EXIT_LINK), target);
+    emit_end(e);
 }
