@@ -268,6 +268,32 @@ MODE_TEST(brief_work_of_a_thread_that_cannot_be_joined_is_reported)
         expect_between(tally, SPIN_COST(BRIEF_TURNS), SPIN_COST(BRIEF_TURNS) + SLACK);
 }
 
+static void *work_long(void *unused)
+{
+    char byte;
+    REQUIRE(recv(sockets[0], &byte, 1, MSG_WAITALL) == 1);
+    while (!released)
+        spin(BRIEF_TURNS);
+    return unused;
+}
+
+/* What it does before it joins is a smaller and smaller part. */
+MODE_TEST(thread_that_could_not_be_joined_joins_when_it_computes)
+{
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
+    pthread_t worker = spawn_thread(work_long, NULL);
+    usleep(SETTLE_US);
+    int set = new_set(WHOLE_PROCESS);
+    begin(set);
+    REQUIRE(send(sockets[1], "", 1, 0) == 1);
+    do
+        usleep(100000);
+    while (so_far(set).status != PAPI_OK);
+    expect_between(end(set), SPIN_COST(BRIEF_TURNS), LLONG_MAX);
+    released = true;
+    join_thread(worker);
+}
+
 static void (*chore)(void);
 
 static void *repeat_chore(void *unused)

@@ -237,8 +237,9 @@ static void add_outsider(pid_t tid, struct round *round)
     if (outsiders->count == MOST_OUTSIDERS || !team_welcomes(round->team, tid) ||
         is_member(tid, round->team))
         return;
-    outsiders->threads[outsiders->count].tid = tid;
-    outsiders->threads[outsiders->count++].cpu_ns = thread_cpu_ns(tid);
+    struct outsider *outsider = &outsiders->threads[outsiders->count++];
+    *outsider = (struct outsider){.tid = tid, .cpu_ns = thread_cpu_ns(tid)};
+    outsider->timer = poke_by_timer(tid, (struct sleep){.syscall = -1}, true);
 }
 
 void census_list_outsiders(struct team *team, struct outsiders *outsiders)
@@ -246,14 +247,23 @@ void census_list_outsiders(struct team *team, struct outsiders *outsiders)
     for_each_thread(add_outsider, &(struct round){.team = team, .outsiders = outsiders});
 }
 
-uint64_t census_outsiders_ns(const struct outsiders *outsiders)
+uint64_t census_outsiders_ns(const struct team *team, const struct outsiders *outsiders)
 {
     uint64_t total = 0;
-    for (unsigned i = 0; i < outsiders->count; i++) {
-        uint64_t now = thread_cpu_ns(outsiders->threads[i].tid);
-        total += now > outsiders->threads[i].cpu_ns ? now - outsiders->threads[i].cpu_ns : 0;
+    for (const struct outsider *outsider = outsiders->threads;
+         outsider < outsiders->threads + outsiders->count; outsider++) {
+        const struct thread *thread = roster_find(outsider->tid);
+        uint64_t until = thread && thread->teams & team->bit ? thread->joined_at_cpu_ns
+                                                             : thread_cpu_ns(outsider->tid);
+        total += until > outsider->cpu_ns ? until - outsider->cpu_ns : 0;
     }
     return total;
+}
+
+void census_forget_outsiders(struct outsiders *outsiders)
+{
+    while (outsiders->count)
+        SYS(SYS_timer_delete, outsiders->threads[--outsiders->count].timer);
 }
 
 static void add_unwelcome_time(pid_t tid, struct round *round)

@@ -8,8 +8,9 @@ enum { MOST_OUTSIDERS = 128 };
 
 struct outsiders {
     unsigned count;
-    struct {
+    struct outsider {
         pid_t tid;
+        int timer; /* which brings it in once it computes for a tick */
         uint64_t cpu_ns;
     } threads[MOST_OUTSIDERS];
 };
@@ -21,9 +22,11 @@ void census_found_family(struct reach *reach);
 
 /* Returns how many threads could not be joined, or -1 if they cannot be listed. */
 int census_join_all(struct team *team);
-/* Those that could not be joined, and the CPU time that they have used since, if still alive. */
+/* Those that could not be joined, and the CPU time that they have used outside since, if still
+ * alive. */
 void census_list_outsiders(struct team *team, struct outsiders *outsiders);
-uint64_t census_outsiders_ns(const struct outsiders *outsiders);
+uint64_t census_outsiders_ns(const struct team *team, const struct outsiders *outsiders);
+void census_forget_outsiders(struct outsiders *outsiders);
 /* The CPU time of the process, less that of the threads that the team does not want. */
 uint64_t census_welcome_ns(struct team *team);
 /* For a team that has been closed. Returns once those that can be woken have left. */

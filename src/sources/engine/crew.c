@@ -74,7 +74,7 @@ static const char *check_outsiders(struct crew *crew, uint64_t process_ns, uint6
 {
     int64_t unexplained_ns =
         (int64_t)(process_ns - members_ns - (uint64_t)crew->team->arrivals * SLACK_NS_PER_MEMBER);
-    uint64_t missed_ns = census_outsiders_ns(&crew->known_outsiders);
+    uint64_t missed_ns = census_outsiders_ns(crew->team, &crew->known_outsiders);
     missed_ns = unexplained_ns > (int64_t)missed_ns ? (uint64_t)unexplained_ns : missed_ns;
     if (missed_ns * 100 <= (members_ns + missed_ns) * TOLERATED_PERCENT)
         return NULL;
@@ -108,6 +108,7 @@ const char *crew_read(struct crew *crew, uint64_t *tally, bool is_first)
 void crew_stop(struct crew *crew)
 {
     crew->team->ledger->closed = true;
+    census_forget_outsiders(&crew->known_outsiders);
     census_dismiss(crew->team);
     team_release(crew->team->bit);
     crew->team = NULL;

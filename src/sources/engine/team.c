@@ -119,6 +119,7 @@ void team_join(struct thread *thread, struct team *team)
     if (thread->teams & team->bit)
         return;
     team_publish(thread);
+    thread->joined_at_cpu_ns = thread->tally[TALLY_CPU_NS];
     team_retain(team->bit);
     enrol(thread, team);
 }

@@ -50,7 +50,8 @@ struct thread {
     /* Why it is counted: sets of its own, and teams. */
     unsigned own_groups, own_modes[MODE_BITS], own_mode; /* the bits of those that are not 0 */
     _Atomic uint32_t teams;
-    uint64_t family; /* see struct reach */
+    uint64_t family;           /* see struct reach */
+    uint64_t joined_at_cpu_ns; /* its latest team */
     struct alarm *alarms;
 
     unsigned losses;
