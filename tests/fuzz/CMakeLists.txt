@@ -32,6 +32,9 @@ if(PAPILLON_ENGINE)
   # Compiled again, since the engine's own objects do without ASan.
   fuzz_target(cache_setting SOURCES ${PROJECT_SOURCE_DIR}/src/sources/engine/settings.c
     LIBRARIES papillon_internal)
+  fuzz_target(run_events LIBRARIES papillon_internal)
+  target_include_directories(fuzz_run_events PRIVATE
+    $<TARGET_PROPERTY:papillon_engine,INCLUDE_DIRECTORIES>)
 endif()
 
 if(TARGET papillon_reader)
