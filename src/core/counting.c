@@ -1,5 +1,6 @@
 #include "core/counting.h"
 
+#include <sched.h>
 #include <string.h>
 
 #include "core/cpu_source.h"
@@ -143,17 +144,38 @@ static int snapshot_lanes(struct eventset *set, bool innermost_last, struct read
     return status;
 }
 
-/* A visitor keeps the owner from closing the groups under it, by exiting for instance. */
+/* A signal handler must not wait for the visit, or the freezing, that it has interrupted. */
+static FAST_THREAD_LOCAL unsigned open_visits;
+
+static struct eventset *begin_visit(struct eventset *set)
+{
+    if (is_owner(set))
+        return NULL;
+    open_visits++;
+    for (set->visitors++; set->is_freezing && open_visits == 1; set->visitors++) {
+        set->visitors--;
+        while (set->is_freezing)
+            sched_yield();
+    }
+    return set;
+}
+
+static void end_visit(struct eventset *const *set)
+{
+    if (*set) {
+        (*set)->visitors--;
+        open_visits--;
+    }
+}
+
+/* Until the end of the block, an owner that exits neither freezes the set nor closes its groups. */
+#define VISIT(set)                                                                                 \
+    __attribute__((cleanup(end_visit), unused)) struct eventset *const visited = begin_visit(set)
+
 int counting_snapshot(struct eventset *set, bool innermost_last, struct reading *now)
 {
-    bool is_visitor = !is_owner(set);
-    if (is_visitor)
-        set->visitors++;
-    int status =
-        phase_of(set) == PHASE_RUNNING ? snapshot_lanes(set, innermost_last, now) : NOT_COUNTING;
-    if (is_visitor)
-        set->visitors--;
-    return status;
+    VISIT(set);
+    return phase_of(set) == PHASE_RUNNING ? snapshot_lanes(set, innermost_last, now) : NOT_COUNTING;
 }
 
 /* An estimate can come out below the one before it, but a count cannot. */
@@ -240,6 +262,7 @@ static int reset_saved(struct eventset *set)
 
 int counting_take_general(struct eventset *set, long long *values)
 {
+    VISIT(set);
     struct reading now[AT_LEAST_ONE(set->counter_count)];
     int status = check_reading(set, values);
     status = status ? status : counting_snapshot(set, false, now);
@@ -267,6 +290,7 @@ int counting_accum_general(struct eventset *set, long long *values)
 
 int counting_reset_general(struct eventset *set)
 {
+    VISIT(set);
     struct reading now[AT_LEAST_ONE(set->counter_count)];
     int status = eventset_require_bound(set);
     status = status ? status : counting_snapshot(set, true, now);
@@ -360,7 +384,13 @@ int counting_stop_plain(struct eventset *set, long long *values)
 void counting_freeze(struct eventset *set)
 {
     struct reading now[AT_LEAST_ONE(set->counter_count)];
+    open_visits++;
+    set->is_freezing = true;
+    while (set->visitors)
+        sched_yield();
     save(set, stop_lanes(set, 0, now), now, PHASE_FROZEN);
+    set->is_freezing = false;
+    open_visits--;
 }
 
 int counting_write(struct eventset *set, const long long *values)

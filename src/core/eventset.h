@@ -60,6 +60,7 @@ struct eventset {
     struct member *members;
     struct term *counters;
     atomic_int visitors;       /* other threads that are taking a snapshot */
+    atomic_bool is_freezing;   /* its owner is exiting, and new visitors wait */
     struct overflow *overflow; /* NULL unless some member has a trap */
     int handle, component;
     struct scope scope;
