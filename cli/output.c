@@ -13,9 +13,48 @@
 #include "command.h"
 #include "regions/results.h"
 
+/* The system's own links, which nobody can plant. */
+static bool names_a_descriptor(const char *path)
+{
+    static const char *const starts[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (!strncmp(path, starts[i], strlen(starts[i])))
+            return true;
+    return false;
+}
+
+static void refuse_link(const char *path)
+{
+    struct stat status;
+    if (!names_a_descriptor(path) && !lstat(path, &status) && S_ISLNK(status.st_mode))
+        die("will not write through %s, which is a symbolic link; remove it, or name the file "
+            "itself",
+            path);
+}
+
+/* A file that has other names too keeps its content under those. */
+static int open_emptied(const char *path)
+{
+    enum { FLAGS = O_WRONLY | O_CREAT | O_CLOEXEC, MODE = 0666 };
+    struct stat status = {0};
+    if (names_a_descriptor(path))
+        return open(path, FLAGS | O_TRUNC, MODE);
+    refuse_link(path);
+    int file = open(path, FLAGS | O_NOFOLLOW, MODE);
+    if (file < 0 || (!fstat(file, &status) && !S_ISREG(status.st_mode)))
+        return file;
+    if (status.st_nlink == 1)
+        return ftruncate(file, 0) ? -1 : file;
+    close(file);
+    return unlink(path) ? -1 : open(path, FLAGS | O_EXCL, MODE);
+}
+
 FILE *output_open(const char *path)
 {
-    FILE *stream = strcmp(path, "-") ? fopen(path, "we") : stdout;
+    if (!strcmp(path, "-"))
+        return stdout;
+    int file = open_emptied(path);
+    FILE *stream = file < 0 ? NULL : fdopen(file, "w");
     if (!stream)
         die("cannot write %s (%m)", path);
     return stream;
@@ -45,6 +84,7 @@ void output_check(const char *path)
     snprintf(copy, sizeof copy, "%s", path);
     if (!strcmp(path, "-"))
         return;
+    refuse_link(path);
     if (!stat(path, &status) && S_ISDIR(status.st_mode))
         die("cannot write %s, which is a folder", path);
     if (access(path, W_OK) && (errno != ENOENT || access(dirname(copy), W_OK)))
@@ -62,8 +102,8 @@ void output_discard(const char *path, const char *mark)
         return;
     bool is_result = fread(start, 1, sizeof start - 1, stream) && strstr(start, mark);
     fclose(stream);
-    if (is_result && truncate(path, 0))
-        die("cannot write %s (%m)", path);
+    if (is_result)
+        output_close(output_open(path), path);
 }
 
 void print_json_text(FILE *stream, const char *before, const char *key, const char *value)

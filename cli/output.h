@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-/* "-" is stdout. Both die on failure. */
+/* "-" is stdout. Both die on failure, and a symbolic link is one. */
 FILE *output_open(const char *path);
 void output_close(FILE *stream, const char *path);
 

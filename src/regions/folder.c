@@ -77,6 +77,15 @@ static int cannot_write(const char *path)
     return fail(PAPI_ESYS, "cannot write %s (%s)", path, strerror(errno));
 }
 
+/* Whoever can write beside the folder could send its files anywhere. */
+static int refuse_link(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) || !S_ISLNK(status.st_mode))
+        return PAPI_OK;
+    return fail(PAPI_ESYS, "will not write through %s, which is a symbolic link", path);
+}
+
 /* With its parents. */
 static int make_folder(const char *path)
 {
@@ -85,7 +94,7 @@ static int make_folder(const char *path)
         snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
         mkdir(parent, 0777);
     }
-    return mkdir(path, 0777) && errno != EEXIST ? cannot_write(path) : PAPI_OK;
+    return mkdir(path, 0777) && errno != EEXIST ? cannot_write(path) : refuse_link(path);
 }
 
 static int spare_after(int number)
@@ -95,16 +104,22 @@ static int spare_after(int number)
                : FIRST_SPARE_NUMBER + getpid() % 400000;
 }
 
-static int create(const char *path)
+/* The folder may have been exchanged for a link since it was made. */
+static int create(const char *parent, const char *path)
 {
-    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int folder = open(parent, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return -1;
+    int file = openat(folder, basename(path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    close(folder);
+    return file;
 }
 
 /* A process writes its results before it removes its journal, so they are looked for after. */
 static int claim_number(const struct folder *folder, int number, const char *journal)
 {
     char result[PATH_MAX];
-    int file = create(journal);
+    int file = create(folder->journals, journal);
     if (file < 0 || access(folder_result_path(folder, number, result), F_OK))
         return file;
     close(file);
@@ -155,7 +170,8 @@ int folder_publish(const struct folder *folder, int *number, const struct result
     if (make_folder(folder->results))
         return error_code();
     int file;
-    while ((file = create(folder_result_path(folder, *number, path))) < 0 && errno == EEXIST)
+    while ((file = create(folder->results, folder_result_path(folder, *number, path))) < 0 &&
+           errno == EEXIST)
         *number = spare_after(*number);
     return file < 0 ? cannot_write(path) : write_results(file, path, results);
 }
@@ -168,7 +184,7 @@ void folder_release(const struct folder *folder, const char *journal)
     unlink(journal);
     rmdir(folder->journals);
     clock_gettime(CLOCK_REALTIME, &times[1]);
-    utimensat(AT_FDCWD, folder->results, times, 0);
+    utimensat(AT_FDCWD, folder->results, times, AT_SYMLINK_NOFOLLOW);
 }
 
 int folder_recover(const struct folder *folder, const char *journal, uint64_t family)
@@ -179,6 +195,8 @@ int folder_recover(const struct folder *folder, const char *journal, uint64_t fa
         status = results_from_file(&results, journal, results_replay);
     if (!status && family && results.header->family != family)
         status = fail(PAPI_EPERM, "it belongs to another program");
+    if (!status && (refuse_link(folder->results) || refuse_link(folder->journals)))
+        status = error_code();
     if (!status) {
         /* A file of the same number is most likely one that the process did not finish. */
         snprintf(kept, sizeof kept, "%s/replaced_%06d.json", folder->journals, number);

@@ -1,6 +1,7 @@
 #include "run.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "events.h"
 #include "hold.h"
@@ -21,11 +22,24 @@ void run_describe(struct text *text, pid_t pid)
     text_add(text, run.output);
 }
 
-static void write_output(const char *content, const struct text *text)
+/* Neither through a symbolic link, nor into a file that has another name too. */
+static long open_output(void)
 {
     enum { READ_AND_WRITE = 0666 };
-    long file = SYS(SYS_openat, AT_FDCWD, run.output,
-                    O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, READ_AND_WRITE);
+    struct stat status = {0};
+    long file = SYS(SYS_openat, AT_FDCWD, run.output, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
+                    READ_AND_WRITE);
+    if (file < 0 ||
+        (SYS(SYS_fstat, file, &status) == 0 &&
+         (!S_ISREG(status.st_mode) || (status.st_nlink == 1 && SYS(SYS_ftruncate, file, 0) == 0))))
+        return file;
+    SYS(SYS_close, file);
+    return -1;
+}
+
+static void write_output(const char *content, const struct text *text)
+{
+    long file = open_output();
     long length = text->at - content;
     if (file < 0 || SYS(SYS_write, file, content, length) != length) {
         static const char notice[] =
