@@ -69,7 +69,9 @@ static void visit(const char *path, const struct results *results, void *context
         load_regions(summary, results);
         return;
     }
-    struct extent text = is_regular && begins_as_json(path) ? read_whole(path) : (struct extent){0};
+    bool may_be_ours = is_regular && status.st_size <= INT_MAX;
+    struct extent text =
+        may_be_ours && begins_as_json(path) ? read_whole(path) : (struct extent){0};
     summary->unread_files += !load_other_kind(summary, path, &text);
     free(text.start);
 }

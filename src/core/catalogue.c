@@ -213,13 +213,14 @@ static int step_presets(int *code, int step, int component)
     if (step < PAPI_ENUM_EVENTS || step > PAPI_PRESET_ENUM_CPU_AVAIL)
         return unknown_step(step, "preset");
     unsigned index = step == PAPI_ENUM_FIRST ? 0 : (unsigned)preset_index(*code) + 1;
-    for (; index < PRESET_COUNT && component == CPU_COMPONENT; index++) {
+    unsigned mark = mishap_mark();
+    for (; index < PRESET_COUNT && component == CPU_COMPONENT && !mishap_since(mark); index++) {
         if (step_stops_at(step, (int)index | PAPI_PRESET_MASK)) {
             *code = (int)index | PAPI_PRESET_MASK;
             return PAPI_OK;
         }
     }
-    return fail(PAPI_ENOEVNT, "the list has no more presets");
+    return mishap_check(mark, fail(PAPI_ENOEVNT, "the list has no more presets"));
 }
 
 static int step_natives(int *code, int step, int component)

@@ -12,6 +12,8 @@
 #include "host/mishap.h"
 
 enum { FULL_NAME_BYTES = EVENT_NAME_BYTES + PAPI_MIN_STR_LEN };
+/* Each takes a good part of a millisecond, and a file may be full of names that are unknown. */
+enum { MOST_SUGGESTIONS = 1000 };
 
 struct native {
     int code, component;
@@ -23,7 +25,7 @@ struct native {
 };
 
 static struct native *by_name, **by_index;
-static size_t count, capacity;
+static size_t count, capacity, suggestions;
 
 static const char *without_component(const char *name)
 {
@@ -143,7 +145,8 @@ static int find_anywhere(const char *name, int *code)
         if (find_in(component, name, code) == PAPI_OK || mishap_since(mark))
             return mishap_check(mark, PAPI_OK);
     char nearest[EVENT_NAME_BYTES];
-    if (status == PAPI_ENOEVNT && listing_suggest(name, nearest) && strcasecmp(name, nearest) != 0)
+    if (status == PAPI_ENOEVNT && suggestions++ < MOST_SUGGESTIONS &&
+        listing_suggest(name, nearest) && strcasecmp(name, nearest) != 0)
         return fail(status, "%s; did you mean %s?", refusal.message, nearest);
     return error_restore(&refusal);
 }
@@ -280,5 +283,5 @@ void natives_release(void)
     }
     free(by_index);
     by_index = NULL;
-    count = capacity = 0;
+    count = capacity = suggestions = 0;
 }

@@ -7,6 +7,8 @@
 
 #include "host/error.h"
 
+enum { MOST_TEXTS = 32, MOST_ENTRIES = 20000 };
+
 static const char blanks[] = " \t\r";
 
 /* The line that is being cut into fields. */
@@ -69,13 +71,14 @@ static const char **text_named(struct definition *definition, const char *keywor
 
 static int read_operands_and_texts(struct definition *definition, struct fields *fields)
 {
-    bool past_operands = false;
+    unsigned texts = 0;
     for (const char *field; (field = next_field(fields, false)) && *field != '#';) {
         const char **text = text_named(definition, field);
-        past_operands |= text != NULL;
+        if (text && ++texts > MOST_TEXTS)
+            return fail(PAPI_EINVAL, "it has more than %d texts", MOST_TEXTS);
         if (text)
             *text = next_field(fields, true);
-        else if (past_operands)
+        else if (texts)
             return fail(PAPI_EINVAL, "\"%.60s\" follows a description; quote text with commas",
                         field);
         else if (definition->operand_count == DEFINITION_MAX_OPERANDS)
@@ -156,6 +159,7 @@ static int read_definition(struct definition *definition, struct fields *fields)
 struct section {
     const char *foreign_pmu;
     bool in_heading;
+    int entries; /* of the whole file so far */
 };
 
 static void read_heading(struct section *section, const char *pmu, bool has_pmu(const char *name))
@@ -174,6 +178,9 @@ static int read_line(char *line, int number, struct section *section,
     const char *keyword = next_field(&fields, false), *name = next_field(&fields, false);
     if (!keyword || !name || *keyword == '#')
         return PAPI_OK;
+    if (++section->entries > MOST_ENTRIES)
+        return fail(PAPI_ECOUNT, "the file has more than %d definitions and CPU lines",
+                    MOST_ENTRIES);
     if (strcasecmp(keyword, "CPU") == 0) {
         read_heading(section, name, reader->has_pmu);
         return PAPI_OK;

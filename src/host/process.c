@@ -90,6 +90,7 @@ const PAPI_shlib_info_t *process_libraries(void)
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static PAPI_shlib_info_t published;
     struct library_list found = {0};
+    int saved_errno = errno;
     int status = dl_iterate_phdr(add_library, &found);
     pthread_mutex_lock(&mutex);
     if (status || same_libraries(&found.info, &published)) {
@@ -99,6 +100,7 @@ const PAPI_shlib_info_t *process_libraries(void)
         published = found.info;
     }
     pthread_mutex_unlock(&mutex);
+    errno = saved_errno;
     return status ? NULL : &published;
 }
 

@@ -9,7 +9,7 @@
 #include "events/groups/groups.h"
 #include "host/error.h"
 
-enum { FORMULA_BYTES = 1024, PIECE_BYTES = 64, MOST_DIGITS = 18 };
+enum { FORMULA_BYTES = 1024, PIECE_BYTES = 64, MOST_DIGITS = 18, MOST_ENTRIES = 4096 };
 
 static char *trim(char *text)
 {
@@ -153,8 +153,6 @@ static const char *unquote(char *text)
 
 static int parse_line(struct metric_group **groups, char *line, struct metric_group **group)
 {
-    if (!*line || *line == ';')
-        return PAPI_OK;
     if (*line == '[')
         return begin_group(groups, line + 1, group);
     if (!*group)
@@ -173,10 +171,16 @@ int groups_parse(struct metric_group **groups, char *text, const char *origin)
     for (char *blank = text; (blank = strstr(blank, "\xc2\xa0"));) /* from a word processor */
         memset(blank, ' ', 2);
     const char *line_end = strchr(text, '\n') ? "\n" : "\r";
-    for (int number = 1; text; number++) {
+    for (int number = 1, entries = 0; text; number++) {
         char *line = strsep(&text, line_end);
         line[strcspn(line, "#")] = '\0';
-        if (parse_line(groups, trim(line), &group))
+        line = trim(line);
+        if (!*line || *line == ';')
+            continue;
+        if (++entries > MOST_ENTRIES)
+            return fail(PAPI_ECOUNT, "%s has more than %d lines of groups; split it", origin,
+                        MOST_ENTRIES);
+        if (parse_line(groups, line, &group))
             return fail(error_code(), "%s, line %d: %s", origin, number, error_message());
     }
     return PAPI_OK;

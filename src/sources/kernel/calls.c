@@ -21,6 +21,13 @@ static long call(long number, long a, long b, long c, long d, long e)
     return result;
 }
 
+static long noted(long result)
+{
+    if (result < 0)
+        mishap_note((int)-result);
+    return result;
+}
+
 int kernel_open_event(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader)
 {
     return (int)call(SYS_perf_event_open, (long)attr, thread, cpu, leader, PERF_FLAG_FD_CLOEXEC);
@@ -28,12 +35,12 @@ int kernel_open_event(const struct perf_event_attr *attr, pid_t thread, int cpu,
 
 long kernel_read(int descriptor, void *buffer, size_t size)
 {
-    return call(SYS_read, descriptor, (long)buffer, (long)size, 0, 0);
+    return noted(call(SYS_read, descriptor, (long)buffer, (long)size, 0, 0));
 }
 
 int kernel_control(int descriptor, unsigned long request, uintptr_t argument)
 {
-    return (int)call(SYS_ioctl, descriptor, (long)request, (long)argument, 0, 0);
+    return (int)noted(call(SYS_ioctl, descriptor, (long)request, (long)argument, 0, 0));
 }
 
 int kernel_signal_overflows(int descriptor, pid_t thread, int signal)
@@ -84,11 +91,9 @@ pid_t kernel_thread_id(void)
 
 int kernel_list(const char *folder, void (*visit)(const char *name, void *context), void *context)
 {
-    long listing = call(SYS_openat, AT_FDCWD, (long)folder, O_DIRECTORY | O_CLOEXEC, 0, 0);
-    if (listing < 0) {
-        mishap_note((int)-listing);
+    long listing = noted(call(SYS_openat, AT_FDCWD, (long)folder, O_DIRECTORY | O_CLOEXEC, 0, 0));
+    if (listing < 0)
         return (int)listing;
-    }
     alignas(struct dirent64) char entries[2048] = {0};
     long size;
     while ((size = call(SYS_getdents64, listing, (long)entries, sizeof entries, 0, 0)) > 0) {
@@ -100,6 +105,5 @@ int kernel_list(const char *folder, void (*visit)(const char *name, void *contex
         }
     }
     kernel_close((int)listing);
-    mishap_note((int)-size);
-    return (int)size;
+    return (int)noted(size);
 }
