@@ -2,8 +2,7 @@ if(NOT TARGET papillon_reader)
   return()
 endif()
 
-add_library(faults_rig OBJECT allocator.c holdings.c interception.c plan.c privacy.c trial.c
-  with_set.c work.c)
+add_library(faults_rig OBJECT allocator.c holdings.c interception.c privacy.c trial.c work.c)
 string(FIND "${PAPILLON_SANITIZE}" address place_of_asan)
 target_compile_definitions(faults_rig PUBLIC PAPILLON_ENGINE=$<BOOL:${PAPILLON_ENGINE}>
   UNDER_ASAN=$<NOT:$<EQUAL:${place_of_asan},-1>>)
@@ -13,19 +12,45 @@ target_link_options(faults_rig INTERFACE LINKER:-z,now)
 # A sanitizer allocates before it is ready to check anything.
 set_source_files_properties(allocator.c trial.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
+add_executable(faults_adder adder.c)
+
 # The reader comes as archives, as in the command: the targets would bring a second engine along.
 function(faults_program name)
-  add_executable(faults_${name} ${ARGN} plans.c with_regions.c)
+  add_executable(faults_${name} ${ARGN} plan.c plans.c with_command.c with_questions.c
+    with_regions.c with_set.c)
+  target_compile_definitions(faults_${name} PRIVATE TESTS="${PROJECT_SOURCE_DIR}/tests"
+    COMMAND="$<TARGET_FILE:papillon>" ADDER="$<TARGET_FILE:faults_adder>")
   target_link_libraries(faults_${name} PRIVATE faults_rig papi $<TARGET_FILE:papillon_reader>
     $<TARGET_FILE:papillon_internal> ${JSON_C_LIBRARY})
-  add_dependencies(faults_${name} papillon_reader)
+  add_dependencies(faults_${name} papillon_reader papillon faults_adder)
   papillon_register_test(faults_${name} faults_${name})
 endfunction()
 
 faults_program(walk walk.c)
 
-add_executable(faults_scripted_walk walk.c scripted_plans.c)
+add_executable(faults_scripted_walk walk.c plan.c scripted_plans.c with_set.c)
 target_link_libraries(faults_scripted_walk PRIVATE faults_rig scripted_kernel)
 target_link_options(faults_scripted_walk PRIVATE LINKER:--wrap=script_call,--wrap=replay_open)
 papillon_add_entry_points(faults_scripted_walk 2)
 papillon_register_test(faults_scripted_walk faults_scripted_walk)
+
+faults_program(hardships hardships.c)
+
+add_executable(faults_cycles cycles.c)
+target_link_libraries(faults_cycles PRIVATE faults_rig ${CMAKE_DL_LIBS})
+add_dependencies(faults_cycles papi)
+papillon_register_test(faults_cycles faults_cycles $<TARGET_FILE:papi>)
+
+papillon_test(faults_random_calls SOURCES random_calls.c LIBRARIES papi)
+target_compile_definitions(faults_random_calls PRIVATE PAPILLON_ENGINE=$<BOOL:${PAPILLON_ENGINE}>)
+set_tests_properties(faults_random_calls PROPERTIES LABELS tsan)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_executable(faults_host host.c)
+target_link_libraries(faults_host PRIVATE papi)
+foreach(name limits links privilege)
+  papillon_register_test(faults_${name} ${Python3_EXECUTABLE} -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(faults_${name} PROPERTIES LABELS unsanitized ENVIRONMENT
+    "BUILD_FOLDER=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/drop-in:${PROJECT_SOURCE_DIR}/tests/cli")
+endforeach()

@@ -4,6 +4,7 @@
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -130,12 +131,29 @@ static bool is_message(const struct seccomp_data *call)
     return call->nr == SYS_write && call->args[0] == STDERR_FILENO;
 }
 
+static bool is_from_loader(const struct seccomp_notif *request)
+{
+    char line[512], *dash;
+    bool is_loader = false;
+    snprintf(line, sizeof line, "/proc/%u/maps", request->pid);
+    FILE *maps = fopen(line, "re");
+    while (maps && !is_loader && fgets(line, sizeof line, maps))
+        is_loader = strstr(line, "/ld-") &&
+                    strtoull(line, &dash, 16) <= request->data.instruction_pointer &&
+                    request->data.instruction_pointer < strtoull(dash + 1, NULL, 16);
+    if (maps)
+        fclose(maps);
+    return is_loader;
+}
+
 void interception_answer(int listener)
 {
     struct seccomp_notif request = {0};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request))
         return; /* a signal took the call back */
-    int error = is_message(&request.data) ? 0 : trial_error_for(trial->fault.kind);
+    bool is_exempt =
+        is_message(&request.data) || (trial->spares_loader && is_from_loader(&request));
+    int error = is_exempt ? 0 : trial_error_for(trial->fault.kind);
     struct seccomp_notif_resp answer = {
         .id = request.id, .error = -error, .flags = error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);

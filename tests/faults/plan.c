@@ -15,7 +15,7 @@ static struct {
     struct holdings holdings;
 } reference;
 
-static const struct hardship *hardship_in_force;
+const struct hardship *hardship_in_force;
 
 const struct plan *plan_named(const char *name)
 {

@@ -22,6 +22,8 @@ struct plan {
     /* If NULL, the events are counted in a set. */
     void (*run)(const struct plan *plan);
     void (*judge)(const struct plan *plan, int exit_status); /* in the watcher */
+    const char *command[8],
+        *output; /* for run_command(): its words, and a part of what it prints */
 };
 
 /* Ends with an empty one. */
@@ -33,6 +35,8 @@ const struct plan *plan_named(const char *name);
 struct hardship {
     void (*begin)(void), (*end)(void);
 };
+
+extern const struct hardship *hardship_in_force; /* or NULL */
 
 /* Leaves any complaint in `trial`. A plan's first trial is remembered as its reference, so it must
  * have neither a fault nor a hardship. */
@@ -52,6 +56,9 @@ void check_value(const struct plan *plan, int index, long long value);
 bool note_result(const char *call, int status);
 
 void run_with_set(const struct plan *plan);
+void run_with_questions(const struct plan *plan);
+void run_command(const struct plan *plan);
+void judge_command(const struct plan *plan, int exit_status);
 void run_with_regions(const struct plan *plan);
 void judge_regions(const struct plan *plan, int exit_status);
 

@@ -124,5 +124,19 @@ const struct plan plans[] = {
      .values = {{"rapl:::PACKAGE_ENERGY:PACKAGE0", EXACTLY(DIES *USED_UJ * 1000), false}}},
     {"regions", "hardware", .work = touch_fresh_pages, .run = run_with_regions,
      .judge = judge_regions, .values = {{PAGE_FAULTS}}},
+    {"questions", ANY_SOURCE, .run = run_with_questions,
+     .values = {{"presets", 1, MANY, true},
+                {"natives", 1, MANY, true},
+                {"cores times levels", 0, MANY, true}}},
+#if !UNDER_ASAN
+    {"report", "auto", .run = run_command, .judge = judge_command,
+     .command = {"papillon", "report", "--csv", "-", TESTS "/regions/stored",
+                 TESTS "/cli/stored/stat_1.json"},
+     .output = "2995"},
+#endif
+#if !UNDER_ASAN && PAPILLON_ENGINE
+    {"stat", "auto", .run = run_command, .judge = judge_command,
+     .command = {"papillon", "stat", "-e", "PAPI_DP_OPS", "--csv", "-", ADDER}, .output = ",2000,"},
+#endif
     {0},
 };

@@ -92,6 +92,8 @@ static void prepare_once(void)
         exit(EXIT_FAILURE);
     }
     setenv("TMPDIR", folder, 1);
+    static char buffer[BUFSIZ]; /* or the watcher's first message would pass for a leak */
+    setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
 }
 
 static bool hits_system_calls(struct fault fault)

@@ -22,7 +22,7 @@ enum { MOST_VALUES = 8, TEXT_BYTES = 1 << 20 };
 /* Shared between the run and the process that watches it. */
 extern struct trial {
     struct fault fault;
-    atomic_bool is_armed;
+    atomic_bool is_armed, spares_loader;
     atomic_int operations, failed_operations;
 
     bool is_skipped;

@@ -1,7 +1,6 @@
 /* Counts once amid the trouble and once after it, when everything must work again. */
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 
 #include <papillon.h>
 
@@ -93,18 +92,31 @@ static void check_signals(void)
     for (int number = 1; number < SIGRTMAX; number++)
         REQUIRE((sigismember(&blocked, number) == 1) == (number == SIGUSR2));
     REQUIRE(!sigaction(SIGUSR1, NULL, &action) && action.sa_handler == note_signal);
+    signals_seen = 0;
     REQUIRE(!raise(SIGUSR1) && signals_seen == 1);
 }
 
-void run_with_set(const struct plan *plan)
+static struct holdings count_twice(const struct plan *plan)
 {
-    set_up_signals();
     trouble_begin();
     count_from_scratch(plan);
     trouble_end();
     check_signals();
-    if (!count_from_scratch(plan) && trial->fault.kind != NO_FAULT)
+    if (!count_from_scratch(plan) && (trial->fault.kind || hardship_in_force))
         insist(false);
     PAPI_start(PAPI_NULL); /* so that every run has the page for its message */
-    trial->holdings = holdings_now();
+    return holdings_now();
+}
+
+/* A hardship may lead to another source, which keeps other things; but it can be repeated. */
+void run_with_set(const struct plan *plan)
+{
+    set_up_signals();
+    struct holdings first = count_twice(plan);
+    if (hardship_in_force) {
+        struct holdings second = count_twice(plan);
+        holdings_check(&second, &first);
+    } else {
+        trial->holdings = first;
+    }
 }

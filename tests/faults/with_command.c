@@ -1,0 +1,33 @@
+/* The papillon command, with faults in it and in the program that it counts. It
+ * fails with a message, or prints what it always does. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "plan.h"
+
+enum { STATUS_FOR_SIGNAL = 128 };
+
+void run_command(const struct plan *plan)
+{
+    trial->spares_loader = true; /* which crashes if its own first mapping fails */
+    trouble_begin();
+    execv(COMMAND, (char *const *)plan->command);
+    complain("cannot run " COMMAND);
+}
+
+void judge_command(const struct plan *plan, int exit_status)
+{
+    static const struct plan *known;
+    static char usual[TEXT_BYTES];
+    if (known != plan)
+        memcpy(usual, trial->output, sizeof usual);
+    known = plan;
+    if (exit_status && (exit_status > STATUS_FOR_SIGNAL || !*trial->errors))
+        complain("it exited with %d", exit_status);
+    if (!exit_status && (strcmp(usual, trial->output) != 0 || !strstr(usual, plan->output)))
+        complain("it printed %.1000s", trial->output);
+    trial->refused_calls = exit_status != 0;
+    snprintf(trial->latest_refusal, sizeof trial->latest_refusal, "%.1000s", trial->errors);
+}
