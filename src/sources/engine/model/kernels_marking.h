@@ -123,12 +123,11 @@ static void find_sets(const struct level *level, const uint64_t *lookups, size_t
 {
     const struct bank data = level->data;
     const struct bank code = level->code;
-    const unsigned shift = __builtin_ctz(level->stride);
     if (is_power_of_two(data.sets) && is_power_of_two(code.sets)) {
         for (size_t i = 0; i < count; i++) {
             uint32_t is_code = -(uint32_t)(lookups[i] >> (TAG_SHIFT + 1));
             uint32_t mask = ((code.sets - 1) & is_code) | ((data.sets - 1) & ~is_code);
-            places[i] = (((uint32_t)lookups[i] & mask) + (code.first_set & is_code)) << shift;
+            places[i] = ((uint32_t)lookups[i] & mask) + (code.first_set & is_code);
         }
         return;
     }
@@ -137,33 +136,32 @@ static void find_sets(const struct level *level, const uint64_t *lookups, size_t
         bool is_code = lookups[i] & RECORD_CODE_BIT;
         const struct bank *bank = is_code ? &level->code : &level->data;
         uint64_t fraction = reciprocals[is_code] * (uint32_t)lookups[i];
-        places[i] = (bank->first_set + (uint32_t)((unsigned __int128)fraction * bank->sets >> 64))
-                    << shift;
+        places[i] = bank->first_set + (uint32_t)((unsigned __int128)fraction * bank->sets >> 64);
     }
 }
 
 /* What the compiler specialises the loop for. */
 struct shape {
-    bool is_wide, ways_differ, prefetches;
+    bool is_wide, is_full, ways_differ, prefetches;
     bool is_placed; /* by find_sets, as the set is not simply the low bits */
 };
 
 INLINE uint32_t *set_of(const struct level *level, const uint64_t *lookups, const uint32_t *places,
                         size_t i, struct shape shape)
 {
-    return level->numbers + (shape.is_placed ? places[i]
-                                             : (uint32_t)(lookups[i] & (level->data.sets - 1)) *
-                                                   (shape.is_wide ? WIDE_SET : NARROW_SET));
+    size_t set = shape.is_placed ? places[i] : lookups[i] & (level->data.sets - 1);
+    return level->numbers + set * (shape.is_wide ? WIDE_SET : NARROW_SET);
 }
 
 INLINE void touch_all(const struct level level, const uint64_t *lookups, size_t count,
                       uint32_t *places, struct shape shape)
 {
-    const unsigned data_ways = way_bits(level.data.ways, shape.is_wide);
+    const unsigned data_ways =
+        shape.is_full ? UINT32_MAX : way_bits(level.data.ways, shape.is_wide);
     const unsigned ways[] = {data_ways, data_ways, way_bits(level.code.ways, shape.is_wide)};
     for (size_t i = 0; shape.prefetches && i < PREFETCH_DISTANCE && i < count; i++)
         __builtin_prefetch(set_of(&level, lookups, places, i, shape));
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         if (shape.prefetches)
             __builtin_prefetch(set_of(&level, lookups, places, i + PREFETCH_DISTANCE, shape));
@@ -175,19 +173,22 @@ INLINE void touch_all(const struct level level, const uint64_t *lookups, size_t 
 INLINE void touch_shaped(const struct level *level, const uint64_t *lookups, size_t count,
                          uint32_t *places, bool is_placed)
 {
-    if (level->data.ways != level->code.ways && level->sees_code)
-        touch_all(*level, lookups, count, places,
-                  (struct shape){level->stride == WIDE_SET, true, .is_placed = is_placed});
+#define TOUCH_ALL(...)                                                                             \
+    touch_all(*level, lookups, count, places, (struct shape){.is_placed = is_placed, __VA_ARGS__})
+    bool ways_differ = level->data.ways != level->code.ways && level->sees_code;
+    if (level->data.ways == NARROW_SET && level->stride == NARROW_SET && !ways_differ)
+        TOUCH_ALL(.is_full = true);
     else if (level->stride == NARROW_SET)
-        touch_all(*level, lookups, count, places, (struct shape){.is_placed = is_placed});
+        TOUCH_ALL(.ways_differ = true);
+    else if (ways_differ)
+        TOUCH_ALL(.is_wide = true, .ways_differ = true);
     else if (level->data.sets * level->stride * sizeof *level->numbers > STAYS_CLOSE_BYTES)
-        touch_all(*level, lookups, count, places,
-                  (struct shape){true, .prefetches = true, .is_placed = is_placed});
+        TOUCH_ALL(.is_wide = true, .prefetches = true);
     else
-        touch_all(*level, lookups, count, places, (struct shape){true, .is_placed = is_placed});
+        TOUCH_ALL(.is_wide = true);
 }
 
-/* The room holds where each set is, and then what touch() returned. */
+/* The room holds each lookup's set, and then what touch() returned. */
 static size_t filter(const struct level *level, uint64_t *lookups, size_t count, uint32_t *room)
 {
     union marks marks;

@@ -40,24 +40,32 @@ bool loop_stays_in_range(const struct loop *loop)
     return true;
 }
 
-/* No line begins inside a grain, in any pass; so both ends of each access may move within theirs.
- */
+/* No line begins inside a grain of a track, in any pass. */
+static uint64_t within_grain(const struct track *track, uint64_t address, unsigned shift)
+{
+    uint64_t multiples = track->stride | (uint64_t)1 << shift;
+    return address & ((multiples & -multiples) - 1);
+}
+
+static uint64_t slack_of(const struct loop *loop, const struct track *track, unsigned shift)
+{
+    const struct stream *stream = loop_streams(loop);
+    uint64_t slack = within_grain(track, track->address, shift);
+    for (size_t left = loop->stream_count; left && slack; left--, stream++) {
+        if (&loop->tracks[stream->track] != track)
+            continue;
+        uint64_t first = within_grain(track, track->address + stream->offset, shift);
+        uint64_t last = within_grain(track, first + tag_bytes(stream->tag) - 1, shift);
+        slack = first < slack ? first : slack;
+        slack = last < slack ? last : slack;
+    }
+    return slack;
+}
+
 void loop_round_down(struct loop *loop, unsigned shift)
 {
-    uint16_t slack[LOOP_MAX_STREAMS];
-    for (size_t i = 0; i < loop->track_count; i++)
-        slack[i] = loop->tracks[i].address & UINT16_MAX;
-    const struct stream *streams = loop_streams(loop);
-    for (const struct stream *stream = streams; stream < streams + loop->stream_count; stream++) {
-        uint64_t multiples = loop->tracks[stream->track].stride | (uint64_t)1 << shift;
-        uint64_t within_grain = (multiples & -multiples) - 1;
-        uint64_t first = loop_address(loop, stream, 0) & within_grain;
-        uint64_t last = (first + tag_bytes(stream->tag) - 1) & within_grain;
-        uint64_t least = first < last ? first : last;
-        slack[stream->track] = least < slack[stream->track] ? least : slack[stream->track];
-    }
-    for (size_t i = 0; i < loop->track_count; i++)
-        loop->tracks[i].address -= slack[i];
+    for (struct track *track = loop->tracks; track < loop->tracks + loop->track_count; track++)
+        track->address -= slack_of(loop, track, shift);
 }
 
 void loop_feed_pass(const struct loop *loop, uint64_t pass, size_t streams, struct sieve *sieve)
