@@ -25,6 +25,7 @@ struct arena {
 
 struct code_cache {
     unsigned mode;
+    unsigned carried; /* registers that stay spilled between fragments, a bit each */
     size_t code_bytes;
     intptr_t to_writable;
     struct area areas[AREA_COUNT];

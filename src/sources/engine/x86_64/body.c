@@ -32,7 +32,10 @@ void body_arrive(struct emitter *e)
 {
     emit_restore(e, RCX);
     e->now.flags &= ~POINT_INDIRECT;
-    emit_restore(e, R11);
+    if (e->carried & GPR_BIT(R11))
+        emit_mark(e);
+    else
+        emit_restore(e, R11);
 }
 
 static void compare_piece(struct emitter *e, uintptr_t pc, const uint8_t *expected, size_t bytes)

@@ -75,7 +75,7 @@ uintptr_t dispatch_jump(struct thread *thread, uintptr_t address, enum whereabou
     cache->slots->rbx = thread->machine.guest.gpr[RBX];
     cache->slots->next = address;
     atomic_store_explicit(&thread->where, where, memory_order_relaxed);
-    return cache->stubs.resume;
+    return where == AT_CACHE ? cache->stubs.resume_fragment : cache->stubs.resume;
 }
 
 /* The instruction should raise a signal, which brings the thread back. If not, it is lost. */

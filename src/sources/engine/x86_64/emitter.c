@@ -1,5 +1,6 @@
 #include "emitter.h"
 
+#include "carry.h"
 #include "system.h"
 
 void emit_begin(struct emitter *e, struct code_cache *cache, struct fragment *fragment)
@@ -9,10 +10,12 @@ void emit_begin(struct emitter *e, struct code_cache *cache, struct fragment *fr
     e->area = &cache->areas[fragment_is_block(fragment) ? AREA_BLOCKS : AREA_TRACES];
     e->code = e->area->at;
     e->a = (struct assembler){.at = e->code, .to_writable = cache->to_writable};
-    e->now = (struct point){0};
+    e->carried = cache->carried;
+    e->now = (struct point){.spilled = e->carried};
     e->marked = 0;
     e->written = e->point_count = e->counter_count = e->side_count = e->link_count = 0;
-    e->cursor = e->scratch = e->passes = NO_GPR;
+    e->cursor = e->passes = NO_GPR;
+    e->scratch = e->carried ? CARRIED_SCRATCH : NO_GPR;
     e->branch_record = 0;
     e->streams.count = 0;
 }
@@ -40,11 +43,18 @@ void emit_end(struct emitter *e)
     e->area->at = e->a.at;
 }
 
+/* r11 is the one least likely to be needed soon. */
+enum gpr emit_take_gpr(unsigned *free)
+{
+    enum gpr gpr = *free & GPR_BIT(R11) ? R11 : 31 - __builtin_clz(*free);
+    *free &= ~GPR_BIT(gpr);
+    return gpr;
+}
+
 enum gpr emit_borrow(struct emitter *e, unsigned avoid)
 {
     unsigned free = ~(avoid | e->now.spilled | GPR_BIT(RSP)) & (GPR_BIT(GPR_COUNT) - 1);
-    /* r11 is the one least likely to be needed soon. */
-    enum gpr gpr = free & GPR_BIT(R11) ? R11 : 31 - __builtin_clz(free);
+    enum gpr gpr = emit_take_gpr(&free);
     emit_spill(e, gpr);
     return gpr;
 }

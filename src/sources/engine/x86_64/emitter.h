@@ -35,7 +35,8 @@ struct emitter {
 
     /* Borrowed for the whole path, or NO_GPR. */
     enum gpr passes, cursor, scratch;
-    enum gpr base; /* borrowed for a while, to reach far data */
+    unsigned carried; /* the cache's, less those that the path has given back */
+    enum gpr base;    /* borrowed for a while, to reach far data */
     uintptr_t base_value;
     unsigned written;  /* words of records past the cursor */
     int branch_record; /* the offset of the latest such record */
@@ -111,6 +112,8 @@ static inline void emit_restore(struct emitter *e, enum gpr gpr)
     emit_mark(e);
 }
 
+/* Takes one out of a set of free registers. */
+enum gpr emit_take_gpr(unsigned *free);
 /* Spills a register that is neither in `avoid` nor spilled yet. */
 enum gpr emit_borrow(struct emitter *e, unsigned avoid);
 

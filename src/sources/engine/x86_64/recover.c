@@ -1,6 +1,7 @@
 #include "recover.h"
 
 #include "atlas.h"
+#include "carry.h"
 #include "record.h"
 #include "system.h"
 #include "trail.h"
@@ -52,6 +53,8 @@ void recover(struct thread *thread, const struct fragment *fragment, struct poin
         *fragment->counters[1].value = (int64_t)guest->gpr[fragment->passes_register];
     if (point.flags & POINT_HOLDS_CURSOR)
         slots->cursor = end_of_records(guest, fragment, point);
+    else if (thread->cache->carried)
+        slots->cursor = (uint64_t *)guest->gpr[CARRIED_CURSOR];
     if (point.flags & POINT_CREDITED)
         fragment_take_back(fragment, point, thread->tally);
     if (atlas && point.flags & POINT_CREDITED)
@@ -66,7 +69,9 @@ void recover_from_lookup(struct thread *thread)
 {
     struct registers *guest = &thread->machine.guest;
     guest->pc = guest->gpr[R11];
-    unspill(guest, thread->cache->slots, GPR_BIT(R11) | GPR_BIT(RCX));
+    if (thread->cache->carried)
+        thread->cache->slots->cursor = (uint64_t *)guest->gpr[CARRIED_CURSOR];
+    unspill(guest, thread->cache->slots, thread->cache->carried | GPR_BIT(R11) | GPR_BIT(RCX));
     if (trail_is_on())
         trail_replay(thread, NULL, (struct point){0});
 }

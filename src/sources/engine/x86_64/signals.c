@@ -43,7 +43,7 @@ static enum spot locate(const struct thread *thread, uintptr_t pc, bool was_in_r
         return IN_RUNTIME;
     const struct code_cache *cache = thread->cache;
     if (within(pc, machine_unblocked, machine_syscall_done) ||
-        (cache && pc >= cache->stubs.resume && pc < cache->stubs.resume_end))
+        (cache && pc >= cache->stubs.resume_fragment && pc < cache->stubs.resume_end))
         return ON_THE_WAY_OUT;
     if (thread->where == AT_NATIVE)
         return IN_NATIVE_CODE;

@@ -1,6 +1,7 @@
 #include "slots.h"
 
 #include "assembler.h"
+#include "carry.h"
 #include "code_cache.h"
 #include "machine.h"
 #include "system.h"
@@ -20,6 +21,9 @@ void shared_stubs_write(struct code_cache *cache)
     slots->runtime = (uintptr_t)machine_from_cache;
     fill_bit_counts(slots);
 
+    cache->carried = carry_registers(cache->mode);
+    cache->stubs.resume_fragment = a.at;
+    carry_take_up(&a, cache);
     cache->stubs.resume = a.at;
     asm_nearby(&a, OP_LOAD, RBX, &slots->rbx);
     asm_nearby(&a, OP_GROUP5, GROUP5_JUMP, &slots->next);

@@ -29,6 +29,7 @@ struct slots {
 };
 
 struct shared_stubs {
+    uintptr_t resume_fragment;    /* leads into the next, with the carried registers taken up */
     uintptr_t resume, resume_end; /* the last steps from the runtime to slots.next */
     uintptr_t enter;              /* the first steps into the runtime */
     uintptr_t missed;

@@ -2,7 +2,7 @@
  *
  *   two jumps that the short branches below can reach
  *   pad      if indirect jumps come here: check the target, restore r11 and rcx
- *   entry    raise the entry counter; borrow registers for the cursor and a loop's counter
+ *   entry    raise the entry counter; borrow registers for records (carry.h) and a loop's counter
  *   head     (a loop comes back here) test the room for records
  *   body     the program's instructions, see body.c
  *   exits    correct the count, give registers back, jump on
@@ -14,6 +14,7 @@
 #include <cpuid.h>
 
 #include "body.h"
+#include "carry.h"
 #include "record.h"
 #include "system.h"
 #include "trail_code.h"
@@ -57,30 +58,13 @@ static bool overwrites_first(const struct path *path, unsigned flags)
     return false;
 }
 
-static enum gpr take_highest(unsigned *free)
-{
-    enum gpr gpr = *free & GPR_BIT(R11) ? R11 : 31 - __builtin_clz(*free);
-    *free &= ~GPR_BIT(gpr);
-    return gpr;
-}
-
-static bool needs_records(const struct path *path)
-{
-    return path->mode & MODES_THAT_RECORD && path->extent.record_words &&
-           path->insns[0].flow < FLOW_SYSCALL;
-}
-
 static void choose_registers(struct emitter *e)
 {
     const struct path *path = e->path;
-    unsigned free = path_free_gprs(path);
-    if (needs_records(path)) {
-        e->scratch = take_highest(&free);
-        e->cursor = take_highest(&free);
-    }
+    unsigned free = carry_choose(e, path_free_gprs(path));
     if (path->loops && free && !(path->mode & MODE_BUDGET) &&
         (e->cursor != NO_GPR || path->extent.count <= LONGEST_REGISTER_LOOP))
-        e->passes = take_highest(&free);
+        e->passes = emit_take_gpr(&free);
     e->fragment->cursor_register = (int8_t)e->cursor;
     e->fragment->passes_register = (int8_t)e->passes;
 }
@@ -88,7 +72,7 @@ static void choose_registers(struct emitter *e)
 static void enter_lookup_state(struct emitter *e)
 {
     e->now.flags = POINT_INDIRECT;
-    e->now.spilled = GPR_BIT(R11) | GPR_BIT(RCX);
+    e->now.spilled = e->carried | GPR_BIT(R11) | GPR_BIT(RCX);
     emit_mark(e);
 }
 
@@ -116,7 +100,7 @@ static void write_entry(struct emitter *e, bool with_pad)
     bool may_increment = e->fragment->ignores_flags;
     uintptr_t spent = e->a.at;
     if (!may_increment) {
-        e->now.spilled = GPR_BIT(RCX);
+        e->now.spilled = e->carried | GPR_BIT(RCX);
         emit_mark(e);
         emit_exit(e, ALWAYS, EXIT_BUDGET);
     }
@@ -125,7 +109,7 @@ static void write_entry(struct emitter *e, bool with_pad)
     else
         asm_pad_to(&e->a, alignment);
     e->fragment->entry = e->a.at;
-    e->now.spilled = 0;
+    e->now.spilled = e->carried;
     e->a.count = 0;
     emit_mark(e);
 
@@ -148,11 +132,11 @@ static void write_entry(struct emitter *e, bool with_pad)
         emit_restore(e, RCX);
 }
 
-static void hold(struct emitter *e, enum gpr gpr, const void *home, enum point_flag flag)
+static void hold_passes(struct emitter *e)
 {
-    emit_spill(e, gpr);
-    asm_nearby(&e->a, OP_LOAD, gpr, home);
-    e->now.flags |= flag;
+    emit_spill(e, e->passes);
+    asm_nearby(&e->a, OP_LOAD, e->passes, emit_new_counter(e)->value);
+    e->now.flags |= POINT_HOLDS_PASSES;
     emit_mark(e);
 }
 
@@ -167,7 +151,7 @@ static bool fetches_once(const struct emitter *e)
 
 static void check_room(struct emitter *e)
 {
-    if (e->cursor != NO_GPR)
+    if (e->cursor != NO_GPR && e->path->extent.record_words)
         record_check_room(e, overwrites_first(e->path, FLAGS_ARITHMETIC));
 }
 
@@ -176,7 +160,7 @@ static bool write_loop_start(struct emitter *e, bool hoist_fetches)
 {
     bool has_streams = hoist_fetches && e->cursor != NO_GPR &&
                        streams_find(&e->streams, e->path, &e->cache->notes);
-    hold(e, e->passes, emit_new_counter(e)->value, POINT_HOLDS_PASSES);
+    hold_passes(e);
     if (has_streams)
         check_room(e);
     for (unsigned i = 0; hoist_fetches && i < e->path->extent.count; i++)
@@ -194,8 +178,7 @@ static uintptr_t write_head(struct emitter *e, bool hoist_fetches)
 {
     if (e->cursor != NO_GPR) {
         memset(e->fetched_lines, 0, sizeof e->fetched_lines);
-        emit_spill(e, e->scratch);
-        hold(e, e->cursor, (const void *)&e->cache->slots->cursor, POINT_HOLDS_CURSOR);
+        carry_enter(e);
     }
     bool records_each_pass = e->passes == NO_GPR || write_loop_start(e, hoist_fetches);
     uintptr_t head = e->a.at;
@@ -256,12 +239,12 @@ static void write_correction(struct emitter *e, int added, bool may_increment)
         emit_restore(e, temporary);
 }
 
-static void give_back(struct emitter *e, enum gpr gpr, const void *home, enum point_flag flag)
+static void give_back_passes(struct emitter *e)
 {
-    asm_nearby(&e->a, OP_STORE, gpr, home);
-    e->now.flags &= ~flag;
+    asm_nearby(&e->a, OP_STORE, e->passes, e->counters[1].value);
+    e->now.flags &= ~POINT_HOLDS_PASSES;
     emit_mark(e);
-    emit_restore(e, gpr);
+    emit_restore(e, e->passes);
 }
 
 static void write_lookup(struct emitter *e)
@@ -291,13 +274,9 @@ static void write_departure(struct emitter *e, enum flow flow, uintptr_t pc)
     if (e->streams.count)
         record_loop_end(e);
     if (e->passes != NO_GPR)
-        give_back(e, e->passes, e->counters[1].value, POINT_HOLDS_PASSES);
-    if (e->cursor != NO_GPR) {
-        e->written = e->now.records;
-        record_advance(e);
-        give_back(e, e->cursor, (const void *)&e->cache->slots->cursor, POINT_HOLDS_CURSOR);
-        emit_restore(e, e->scratch);
-    }
+        give_back_passes(e);
+    if (e->cursor != NO_GPR)
+        carry_leave(e);
     if (e->now.flags & POINT_INDIRECT)
         write_lookup(e);
     else if (flow >= FLOW_SYSCALL)
@@ -317,7 +296,8 @@ static void write_side(struct emitter *e, const struct side *side, int added_by_
 {
     bool needs_counter = body_side_needs_counter(e, side->point);
     int added = (int)side->added - added_by_pass;
-    if (needs_counter ? may_put_off_sides(e) : !side->point.spilled) {
+    if (needs_counter ? may_put_off_sides(e)
+                      : e->cursor == NO_GPR && side->point.spilled == e->carried) {
         struct exit *exit = emit_exit_from(e, side->jump, side->point, EXIT_SIDE);
         exit->added = (int16_t)added;
         if (!needs_counter) {
