@@ -13,7 +13,7 @@ struct component {
     int (*probe)(void);          /* fails if this machine has none of its events; may be NULL */
     bool is_alias;               /* of the CPU's, and without events of its own */
     bool turned_off;
-    int default_domain, default_granularity; /* 0 until they are changed */
+    _Atomic int default_domain, default_granularity; /* 0 until they are changed */
 };
 
 int component_count(void);

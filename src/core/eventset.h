@@ -101,9 +101,12 @@ int eventset_clear(struct eventset *set);
 int eventset_change_each(struct eventset *set, int change(struct eventset *, int), const int *codes,
                          int count);
 
-/* Makes a stopped set hold exactly these events, at no cost if it already does. */
+/* Makes a stopped set like a new one with these events, at no cost if it already is. */
 int eventset_hold(struct eventset *set, const int *codes, size_t count);
+
+/* Whether it has exactly these events, at least one, in the default domain. */
 bool eventset_holds(const struct eventset *set, const int *codes, size_t count);
+bool eventset_has_default_domain(const struct eventset *set);
 
 /* The scope stays as it was if a source refuses the new one. */
 int eventset_rescope(struct eventset *set, struct scope scope);

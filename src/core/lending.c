@@ -144,7 +144,7 @@ int lending_borrow(const char *const *names, int count, papillon_scope *scope)
         return fail_null(names ? "the variable for the scope" : "the array of events");
     struct eventset *set = this_thread ? this_thread->latest_spare : NULL;
     if (!set || !is_spare(set) || set->lent_scope != *scope ||
-        !has_names(set, names, (size_t)count))
+        !has_names(set, names, (size_t)count) || !eventset_has_default_domain(set))
         return borrow_any(names, count, scope);
     this_thread->lent_again = set;
     return lend(set, scope);

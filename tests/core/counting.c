@@ -244,6 +244,34 @@ START_TEST(sets_classic_calls_and_rates_run_at_once)
 }
 END_TEST
 
+static void count_by_hidden_set(int way)
+{
+    static const char *const name = "PAPI_TOT_INS";
+    float real, cpu, rate;
+    long long count;
+    if (way == 0) {
+        EXPECT_OK(PAPI_start_counters(&(int){PAPI_TOT_INS}, 1));
+        EXPECT_OK(PAPI_stop_counters(&count, 1));
+    } else if (way == 1) {
+        EXPECT_OK(PAPI_ipc(&real, &cpu, &count, &rate));
+        EXPECT_OK(PAPI_rate_stop());
+    } else {
+        EXPECT_OK(papillon_return_set(papillon_borrow_set(&name, 1, &(papillon_scope){0})));
+    }
+}
+
+START_TEST(sets_that_are_kept_open_follow_a_new_default)
+{
+    count_by_hidden_set(_i);
+    EXPECT_OK(PAPI_set_domain(PAPI_DOM_SUPERVISOR));
+    count_by_hidden_set(_i);
+    ck_assert_int_eq(script.latest_scope.domain, PAPI_DOM_SUPERVISOR);
+    EXPECT_OK(PAPI_set_granularity(PAPI_GRN_PROC));
+    count_by_hidden_set(_i);
+    ck_assert_int_eq(script.latest_scope.granularity, _i == 2 ? PAPI_GRN_THR : PAPI_GRN_PROC);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, sets_count_what_happens_while_they_run);
@@ -256,4 +284,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, classic_calls_reset_as_they_read);
     tcase_add_test(tests, rates_have_both_meanings);
     tcase_add_test(tests, sets_classic_calls_and_rates_run_at_once);
+    tcase_add_loop_test(tests, sets_that_are_kept_open_follow_a_new_default, 0, 3);
 }
