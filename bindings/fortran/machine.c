@@ -4,7 +4,6 @@
 #include <stdint.h>
 
 #include "fortran.h"
-#include "host/error.h"
 
 SUBROUTINE(num_hwctrs, NUM_HWCTRS, int *count)
 {
@@ -16,16 +15,24 @@ SUBROUTINE(num_cmp_hwctrs, NUM_CMP_HWCTRS, const int *component, int *count)
     *count = PAPI_num_cmp_hwctrs(*component);
 }
 
+/* These two routines have no status. */
+static const PAPI_hw_info_t *machine_or_zeros(void)
+{
+    static const PAPI_hw_info_t unknown;
+    const PAPI_hw_info_t *machine = PAPI_get_hardware_info();
+    return machine ? machine : &unknown;
+}
+
 SUBROUTINE(get_clockrate, GET_CLOCKRATE, int *mhz)
 {
-    *mhz = PAPI_get_hardware_info()->cpu_max_mhz;
+    *mhz = machine_or_zeros()->cpu_max_mhz;
 }
 
 SUBROUTINE(get_hardware_info, GET_HARDWARE_INFO, int *cpus_per_node, int *nodes, int *cpus,
            int *vendor, char *vendor_name, int *model, char *model_name, float *revision,
            float *mhz, int vendor_length, int model_length)
 {
-    const PAPI_hw_info_t *info = PAPI_get_hardware_info();
+    const PAPI_hw_info_t *info = machine_or_zeros();
     *cpus_per_node = info->ncpu;
     *nodes = info->nnodes;
     *cpus = info->totalcpus;
@@ -42,9 +49,7 @@ SUBROUTINE(get_exe_info, GET_EXE_INFO, char *path, char *name, intptr_t *text_st
            intptr_t *bss_end, int *check, int path_length, int name_length)
 {
     const PAPI_exe_info_t *info = PAPI_get_executable_info();
-    *check = info ? PAPI_OK : error_code();
-    if (!info)
-        return;
+    *check = PAPI_OK;
     fortran_assign(path, path_length, info->fullname);
     fortran_assign(name, name_length, info->address_info.name);
     *text_start = (intptr_t)info->address_info.text_start;
