@@ -14,6 +14,7 @@
 #include "core/overflow.h"
 #include "events/presets.h"
 #include "host/error.h"
+#include "host/mishap.h"
 #include "host/text_file.h"
 
 static PAPI_component_info_t infos[MOST_COMPONENTS];
@@ -72,13 +73,14 @@ static void describe_state(PAPI_component_info_t *info, int index)
 {
     struct failure earlier;
     error_save(&earlier);
+    unsigned mark = mishap_mark();
     info->disabled = component_check(index);
     if (info->disabled)
         snprintf(info->disabled_reason, sizeof info->disabled_reason, "%s", error_message());
     else
         describe_events(info, index);
     error_restore(&earlier);
-    info->initialized = 1;
+    info->initialized = !mishap_since(mark);
 }
 
 static void describe_identity(PAPI_component_info_t *info, int index)

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -103,6 +104,22 @@ START_TEST(memory_sizes_follow_a_mapping)
 }
 END_TEST
 
+START_TEST(a_component_described_without_descriptors_is_described_again)
+{
+    struct rlimit usual;
+    initialise();
+    getrlimit(RLIMIT_NOFILE, &usual);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    PAPI_get_component_info(0);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    PAPI_component_info_t next = *PAPI_get_component_info(0);
+    PAPI_shutdown();
+    initialise();
+    ck_assert_int_eq(next.num_native_events, PAPI_get_component_info(0)->num_native_events);
+    ck_assert_int_eq(next.num_preset_events, PAPI_get_component_info(0)->num_preset_events);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, clocks_agree_with_the_systems);
@@ -110,4 +127,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, devices_are_walked);
     tcase_add_test(tests, images_hold_their_code_and_data);
     tcase_add_test(tests, memory_sizes_follow_a_mapping);
+    tcase_add_test(tests, a_component_described_without_descriptors_is_described_again);
 }
