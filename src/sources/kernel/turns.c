@@ -11,16 +11,16 @@ enum outcome { ADMITTED, NO_ROOM_NOW, NO_ROOM };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct turn *turns;
+static pid_t process; /* whose they are; not every fork runs its handlers */
 
-static void forget_parents_turns(void)
+static void unlock_in_child(void)
 {
     pthread_mutex_init(&mutex, NULL);
-    turns = NULL;
 }
 
 __attribute__((constructor)) static void watch_for_fork(void)
 {
-    pthread_atfork(NULL, NULL, forget_parents_turns);
+    pthread_atfork(NULL, NULL, unlock_in_child);
 }
 
 /* Signal handlers start and stop sets too. */
@@ -42,6 +42,9 @@ void turn_join(struct turn *turn)
 {
     sigset_t saved;
     lock(&saved);
+    if (process != turn->teams->process)
+        turns = NULL;
+    process = turn->teams->process;
     turn->link = &turns;
     turn->next = turns;
     if (turns)

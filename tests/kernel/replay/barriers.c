@@ -1,5 +1,10 @@
 /* Each reason that counters are out of reach has a message of its own. */
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "kernel/replay/suite.h"
 #include "sources/kernel/kernel.h"
@@ -95,6 +100,29 @@ START_TEST(events_that_a_hypervisor_filters_are_not_offered)
     REFUSED(PAPI_add_named_event(empty_set(), "perf::LLC-LOADS"), PAPI_ENOEVNT, "stay at zero");
 }
 
+static void overwrite_freed_memory(void)
+{
+    static void *volatile blocks[1024];
+    for (size_t i = 0; i < 1024; i++)
+        memset(blocks[i] = malloc(8 + i), 0xff, 8 + i);
+    (void)blocks[0];
+}
+
+START_TEST(a_fork_that_runs_no_handlers_leaves_no_rival_behind)
+{
+    int status = -1;
+    machine_amd(0x19, 0x01);
+    init_with_hardware();
+    set_of("PAPI_TOT_INS PAPI_TOT_CYC");
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0, 0) == 0) {
+        init_with_hardware();
+        overwrite_freed_memory();
+        _exit(count_steps("PAPI_TOT_INS", 10) != 10);
+    }
+    wait(&status);
+    ck_assert_int_eq(status, 0);
+}
+
 void add_barrier_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_probe_names_cause_and_remedy, 0,
@@ -102,4 +130,5 @@ void add_barrier_tests(TCase *tests)
     tcase_add_loop_test(tests, the_watchdogs_counter_is_missed_when_the_event_is_added, 0, 2);
     tcase_add_test(tests, an_inheriting_set_that_loses_its_counters_says_so);
     tcase_add_test(tests, events_that_a_hypervisor_filters_are_not_offered);
+    tcase_add_test(tests, a_fork_that_runs_no_handlers_leaves_no_rival_behind);
 }
