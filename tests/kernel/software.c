@@ -204,7 +204,7 @@ START_TEST(a_much_read_virtual_clock_is_the_threads_own)
 
     ck_assert_ptr_nonnull(compare_virtual_clock(&mappings));
     if (fork() == 0)
-        _exit(!compare_virtual_clock(&mappings));
+        _exit(!compare_virtual_clock(&mappings) || mappings != perf_events_are_allowed());
     wait(&status);
     ck_assert_int_eq(status, 0);
 }

@@ -60,6 +60,8 @@ static void open_clock(void)
         this_clock = map_clock();
     if (this_clock)
         lull_open(&this_clock->lull, 0);
+    if (this_clock && this_clock->lull.page)
+        close_calls = 0; /* for a forked child, which has to earn its own */
     errno = saved_errno;
 }
 
