@@ -76,6 +76,10 @@ bench: test-deps
 	$(call build,plain,$(TESTS),all benchmarks)
 	$(with_peers) bench/run.sh $(BUILD)/plain
 
+.PHONY: coverage
+coverage: test-deps
+	$(with_peers) tests/coverage/run.py $(BUILD)/coverage
+
 # make fuzz [SECONDS=120] [PARSERS="groups journal"]
 .PHONY: fuzz
 fuzz:
