@@ -40,6 +40,7 @@ add_executable(faults_cycles cycles.c)
 target_link_libraries(faults_cycles PRIVATE faults_rig ${CMAKE_DL_LIBS})
 add_dependencies(faults_cycles papi)
 papillon_register_test(faults_cycles faults_cycles $<TARGET_FILE:papi>)
+set_tests_properties(faults_hardships faults_cycles PROPERTIES LABELS unsanitized)
 
 papillon_test(faults_random_calls SOURCES random_calls.c LIBRARIES papi)
 target_compile_definitions(faults_random_calls PRIVATE PAPILLON_ENGINE=$<BOOL:${PAPILLON_ENGINE}>)

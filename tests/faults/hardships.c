@@ -100,7 +100,6 @@ static const struct row {
     long allowances[MOST_ALLOWANCES];
     struct fault fault;
     const char *must_count, *only;
-    bool upsets_asan;
 } rows[] = {
     {"descriptors left",
      {ration_descriptors, end_rationing},
@@ -108,8 +107,7 @@ static const struct row {
      .must_count = " exact "},
     {"KiB of address space left",
      {ration_address_space, end_rationing},
-     {0, 1000, 4000, 16000, 30000, 60000, LAST},
-     .upsets_asan = true},
+     .allowances = {0, 1000, 4000, 16000, 30000, 60000, LAST}},
     {"KiB allowed in a file",
      {ration_file_size, end_rationing},
      {4, 64, 128, LAST},
@@ -125,8 +123,7 @@ static const struct row {
     {"no /proc",
      {hide_proc, show_proc},
      {0, LAST},
-     .must_count = ON_ENGINE ON_SOFTWARE "automatic ",
-     .upsets_asan = true},
+     .must_count = ON_ENGINE ON_SOFTWARE "automatic "},
     {"no /sys",
      {hide_sys, show_sys},
      {0, LAST},
@@ -158,7 +155,7 @@ static bool is_among(const struct plan *plan, const char *names)
 static int try_row(const struct plan *plan, const struct row *row)
 {
     int failures = 0;
-    if ((row->only && !is_among(plan, row->only)) || (UNDER_ASAN && row->upsets_asan))
+    if (row->only && !is_among(plan, row->only))
         return 0;
     for (size_t i = 0; (allowance = row->allowances[i]) != LAST; i++) {
         char circumstances[80];

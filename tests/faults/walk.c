@@ -1,6 +1,7 @@
-/* Usage: walk [PLAN [KIND [N]]]
+/* Usage: walk [PLAN|all [KIND [N]]]
  * Fails the first operation of each kind, then the second, until a run meets no fault: once, and
- * from then on. */
+ * from then on. ASan is slow, so there it takes a KIND to get more than single failed allocations.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,11 +19,12 @@ static const struct kind {
 };
 
 static int failures;
+static bool is_brief;
 
 /* False once there is no such operation. */
 static bool try_point(const struct plan *plan, const struct kind *kind, int nth)
 {
-    for (int persists = 0; persists <= 1; persists++) {
+    for (int persists = 0; persists <= !is_brief; persists++) {
         char circumstances[64];
         snprintf(circumstances, sizeof circumstances, "%s %d%s", kind->name, nth,
                  persists ? " and on" : "");
@@ -37,7 +39,7 @@ static bool try_point(const struct plan *plan, const struct kind *kind, int nth)
 static int walk_kind(const struct plan *plan, const struct kind *kind)
 {
     int points = 0;
-    if (UNDER_ASAN && kind->kind == MAPPING) /* ASan ends the process when its own fail */
+    if (is_brief && kind->kind != ALLOCATING)
         return 0;
     while (try_point(plan, kind, points + 1))
         points++;
@@ -64,10 +66,13 @@ static void walk_plan(const struct plan *plan, const char *only_kind, int only_p
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && !plan_named(argv[1]))
+    bool takes_all = argc < 2 || !strcmp(argv[1], "all");
+    if (!takes_all && !plan_named(argv[1]))
         return puts("there is no such plan");
+    is_brief = UNDER_ASAN && argc < 3;
     for (const struct plan *plan = plans; plan->name; plan++)
-        if (argc < 2 || plan == plan_named(argv[1]))
-            walk_plan(plan, argc > 2 ? argv[2] : NULL, argc > 3 ? atoi(argv[3]) : 0);
+        if (takes_all || plan == plan_named(argv[1]))
+            walk_plan(plan, argc > 2 ? argv[2] : NULL,
+                      argc > 3 ? (int)strtol(argv[3], NULL, 10) : 0);
     return failures != 0;
 }
