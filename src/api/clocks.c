@@ -3,7 +3,7 @@
 
 #include "host/clock.h"
 #include "host/processor.h"
-#include "sources/kernel/cpu_clock.h"
+#include "sources/kernel/software/cpu_clock.h"
 
 long long PAPI_get_real_cyc(void)
 {

@@ -12,7 +12,7 @@
 #include "core/component.h"
 #include "core/event.h"
 #include "host/lines.h"
-#include "sources/kernel/registers.h"
+#include "sources/kernel/hardware/registers.h"
 
 enum { SET_MAX_EVENTS = GROUP_MAX_COUNTERS };
 

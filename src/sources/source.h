@@ -63,7 +63,7 @@ struct native_entry {
     const char *description;
 };
 
-struct registers; /* sources/kernel/registers.h */
+struct registers; /* sources/kernel/hardware/registers.h */
 
 struct source {
     const char *name;

@@ -1,12 +1,4 @@
 target_sources(papillon_internal PRIVATE
-  accounts.c alarms.c anchors.c caller.c calls.c cores.c cpu_clock.c hardware.c hardware_group.c
-  listing.c lull.c natives.c pmus.c presets.c probe.c refusal.c software.c software_group.c
-  sysfs_events.c teams.c teams_open.c texts.c thread_list.c turns.c user_read.c vendor_names.c)
-
-# A call to an atomic helper would cost a start or a stop more than the rest of its work.
-include(CheckCCompilerFlag)
-if(PAPILLON_ARCHITECTURE STREQUAL aarch64)
-  check_c_compiler_flag(-mno-outline-atomics HAVE_NO_OUTLINE_ATOMICS)
-  target_compile_options(papillon_internal PUBLIC
-    $<$<AND:$<BOOL:${HAVE_NO_OUTLINE_ATOMICS}>,$<COMPILE_LANGUAGE:C>>:-mno-outline-atomics>)
-endif()
+  alarms.c caller.c calls.c listing.c pmus.c refusal.c teams.c teams_open.c thread_list.c)
+add_subdirectory(hardware)
+add_subdirectory(software)

@@ -24,7 +24,7 @@ struct team {
     size_t size;
     uint64_t threshold;    /* of a team that is only an alarm */
     bool rationed;         /* the alarm has been given its ration of signals */
-    uint32_t checked_lock; /* for user_read.c */
+    uint32_t checked_lock; /* for hardware/user_read.c */
 };
 
 struct teams {

@@ -1,0 +1,10 @@
+target_sources(papillon_internal PRIVATE cores.c group.c natives.c presets.c probe.c source.c
+  sysfs_events.c texts.c turns.c user_read.c vendor_names.c)
+
+# A call to an atomic helper would cost a start or a stop more than the rest of its work.
+include(CheckCCompilerFlag)
+if(PAPILLON_ARCHITECTURE STREQUAL aarch64)
+  check_c_compiler_flag(-mno-outline-atomics HAVE_NO_OUTLINE_ATOMICS)
+  target_compile_options(papillon_internal PUBLIC
+    $<$<AND:$<BOOL:${HAVE_NO_OUTLINE_ATOMICS}>,$<COMPILE_LANGUAGE:C>>:-mno-outline-atomics>)
+endif()

@@ -1,0 +1,179 @@
+#include "sources/kernel/hardware/cores.h"
+
+#include <linux/perf_event.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/cpus/generic.h"
+#include "host/mishap.h"
+#include "host/text_file.h"
+#include "sources/kernel/calls.h"
+#include "sources/kernel/hardware/probe.h"
+#include "sources/kernel/spec.h"
+
+enum { ARM_COMMON_EVENTS = 64 };
+enum trust { UNTRIED, TRUSTED, SILENT };
+
+static unsigned number_in(const char *text, const char *key)
+{
+    const char *field = text_field(text, key);
+    return field ? (unsigned)strtoul(field, NULL, 0) : 0;
+}
+
+static struct cpu_identity identify_x86(const struct pmu *pmu)
+{
+    char text[256];
+    text_file_read(text, sizeof text, "/proc/cpuinfo");
+    return (struct cpu_identity){.vendor = strstr(text, "GenuineIntel")   ? CPU_INTEL
+                                           : strstr(text, "AuthenticAMD") ? CPU_AMD
+                                                                          : CPU_UNKNOWN,
+                                 .family = number_in(text, "cpu family"),
+                                 .model = number_in(text, "model"),
+                                 .efficiency_core = strcmp(pmu->name, "cpu") != 0 &&
+                                                    strcmp(pmu->name, "cpu_core") != 0};
+}
+
+static struct cpu_identity identify_arm(const struct pmu *pmu)
+{
+    char text[32];
+    text_file_read(text, sizeof text, "/sys/devices/system/cpu/cpu%lu/regs/identification/midr_el1",
+                   pmu->cpus ? strtoul(pmu->cpus, NULL, 10) : 0);
+    unsigned long midr = strtoul(text, NULL, 16);
+    return (struct cpu_identity){CPU_ARM, midr >> 24 & 0xff, midr >> 4 & 0xfff, false};
+}
+
+static struct core_type describe(const struct pmu *pmu)
+{
+    struct cpu_identity identity = {.vendor = CPU_UNKNOWN};
+    if (strncmp(pmu->name, "cpu", 3) == 0)
+        identity = identify_x86(pmu);
+    else if (pmu->is_arm_core)
+        identity = identify_arm(pmu);
+    return (struct core_type){pmu, identity.vendor, cpu_model_of(&identity)};
+}
+
+void core_types_read(struct core_types *types)
+{
+    static struct core_types *_Atomic kept;
+    if (kept) {
+        *types = *kept;
+        return;
+    }
+    unsigned mark = mishap_mark();
+    const struct pmus *cores = pmus_of_cores();
+    *types = (struct core_types){.count = cores->count ? cores->count : 1};
+    for (size_t k = 0; k < cores->count; k++)
+        types->list[k] = describe(&cores->units[k]);
+    struct core_types *none = NULL, *copy = types->list->model && !mishap_since(mark)
+                                                ? malloc(sizeof *copy)
+                                                : NULL;
+    if (copy)
+        *copy = *types;
+    if (copy && !atomic_compare_exchange_strong(&kept, &none, copy))
+        free(copy);
+}
+
+struct announcements {
+    const struct pmu *pmu;
+    uint64_t events;
+};
+
+static void note_announcement(const char *name, void *context)
+{
+    struct announcements *found = context;
+    char text[64];
+    text_file_read(text, sizeof text, PMU_FOLDER "/%s/events/%s", found->pmu->name, name);
+    unsigned long number = strncmp(text, "event=", 6) == 0 ? strtoul(text + 6, NULL, 0) : ~0UL;
+    if (number < ARM_COMMON_EVENTS)
+        found->events |= 1ULL << number;
+}
+
+/* Linux lists in sysfs those common events that the CPU's PMCEID registers announce. */
+static bool arm_announces(const struct pmu *pmu, uint64_t number)
+{
+    static _Atomic uint64_t kept[MAX_CORE_TYPES];
+    _Atomic uint64_t *events = &kept[pmu - pmus_of_cores()->units];
+    if (!*events) {
+        char folder[sizeof PMU_FOLDER + PMU_NAME_BYTES + sizeof "/events"];
+        snprintf(folder, sizeof folder, PMU_FOLDER "/%s/events", pmu->name);
+        struct announcements found = {pmu, 0};
+        unsigned mark = mishap_mark();
+        kernel_list(folder, note_announcement, &found);
+        *events = mishap_since(mark) ? 0 : found.events;
+    }
+    return *events >> number & 1;
+}
+
+static bool passes_trial(atomic_int *trust, uint32_t type, uint64_t config)
+{
+    struct counter_spec witness = spec_of(type, config, SPEC_EVERY_CORE);
+    unsigned mark = mishap_mark();
+    if (*trust == UNTRIED) {
+        enum trust found = probe_stays_at_zero(&witness) ? SILENT : TRUSTED;
+        *trust = mishap_since(mark) ? UNTRIED : found;
+    }
+    return *trust == TRUSTED;
+}
+
+static bool generic_caches_count(void)
+{
+    static atomic_int trust;
+    return passes_trial(&trust, PERF_TYPE_HW_CACHE,
+                        PERF_COUNT_HW_CACHE_L1D | PERF_COUNT_HW_CACHE_RESULT_MISS << 16);
+}
+
+/* On a hybrid CPU the trial could not choose its core, and those are not virtualised anyway. */
+static bool own_events_count(const struct core_type *core)
+{
+    static atomic_int trust;
+    const struct cpu_model *model = core->model;
+    if (pmus_of_cores()->count != 1 || !model)
+        return true;
+    if (model->witness)
+        return passes_trial(&trust, PERF_TYPE_RAW, cpu_model_event(model, model->witness)->config);
+    /* An unlisted Arm core: every real one has this much. */
+    return arm_announces(core->pmu, cpu_model_event(model, "L1D_CACHE_REFILL")->config);
+}
+
+bool core_counts(const struct core_type *core, uint32_t type, uint64_t config)
+{
+    if (type == PERF_TYPE_HARDWARE)
+        return true;
+    if (type == PERF_TYPE_HW_CACHE)
+        return generic_caches_count();
+    if (core->vendor == CPU_ARM && config < ARM_COMMON_EVENTS)
+        return arm_announces(core->pmu, config);
+    return own_events_count(core);
+}
+
+bool core_event(const struct core_type *core, const char *name, struct counter_spec *spec)
+{
+    const struct cpu_event *own = cpu_model_event(core->model, name);
+    struct event_name parsed;
+    struct generic_event generic;
+    if (own)
+        *spec = spec_of(PERF_TYPE_RAW, own->config, SPEC_EVERY_CORE);
+    else if (strncmp(name, "perf::", 6) == 0 && event_name_parse(name, &parsed) == PAPI_OK &&
+             generic_event_find(&parsed, &generic))
+        *spec = spec_of(generic.type, generic.config, SPEC_EVERY_CORE);
+    else
+        return false;
+    return core_counts(core, spec->type, spec->config[0]);
+}
+
+bool core_specs_merge(const struct counter_spec *each, size_t count, struct counter_spec *merged)
+{
+    bool equal = true, simple = count <= sizeof merged->config / sizeof *merged->config;
+    for (size_t k = 0; k < count; k++) {
+        equal &= memcmp(&each[k], each, sizeof *each) == 0;
+        simple &= each[k].type == each->type && !each[k].config[1] && !each[k].config[2];
+    }
+    *merged = *each;
+    for (size_t k = 0; !equal && simple && k < count; k++) {
+        merged->flags |= SPEC_PER_CORE_TYPE;
+        merged->config[k] = each[k].config[0];
+    }
+    return equal || simple;
+}

@@ -1,0 +1,32 @@
+/* This machine's types of core: which model each is, and which of its events really count. */
+#ifndef PAPILLON_SOURCES_KERNEL_HARDWARE_CORES_H
+#define PAPILLON_SOURCES_KERNEL_HARDWARE_CORES_H
+
+#include "events/cpus/cpus.h"
+#include "sources/kernel/pmus.h"
+#include "sources/source.h"
+
+/* Without sysfs there is one type, which has no PMU and no model. */
+struct core_type {
+    const struct pmu *pmu;
+    enum cpu_vendor vendor;
+    const struct cpu_model *model;
+};
+
+struct core_types {
+    size_t count;
+    struct core_type list[MAX_CORE_TYPES];
+};
+
+void core_types_read(struct core_types *types);
+
+/* False for an event that the kernel would accept, but is known to leave at zero. */
+bool core_counts(const struct core_type *core, uint32_t type, uint64_t config);
+
+/* An event of the core's model, or a perf:: name, if it counts there. */
+bool core_event(const struct core_type *core, const char *name, struct counter_spec *spec);
+
+/* One counter for all types of core out of one for each, if a counter_spec can say that. */
+bool core_specs_merge(const struct counter_spec *each, size_t count, struct counter_spec *merged);
+
+#endif

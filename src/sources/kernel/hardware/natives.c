@@ -1,0 +1,181 @@
+/* A name is looked for among the generic events, raw codes, sysfs, our own tables and libpfm4, in
+ * that order. One that names no PMU counts on every type of core, or is refused. */
+#include "sources/kernel/hardware/natives.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "events/cpus/generic.h"
+#include "host/error.h"
+#include "sources/kernel/calls.h"
+#include "sources/kernel/hardware/cores.h"
+#include "sources/kernel/hardware/sysfs_events.h"
+#include "sources/kernel/hardware/vendor_names.h"
+#include "sources/kernel/refusal.h"
+#include "sources/kernel/spec.h"
+#include "sources/kernel/teams.h"
+
+static int stays_at_zero(const struct event_name *name)
+{
+    return fail(PAPI_ENOEVNT,
+                "%.100s would stay at zero: this CPU lacks it, or the hypervisor does not pass it "
+                "on; papi_native_avail lists the events that count",
+                name->body);
+}
+
+/* Equal counters must have equal bytes, by whatever name they came. */
+static void normalise(struct counter_spec *spec, const struct core_types *cores)
+{
+    if (cores->count == 1 && cores->list->pmu && spec->type == cores->list->pmu->type) {
+        spec->type = PERF_TYPE_RAW;
+        spec->flags |= SPEC_EVERY_CORE;
+    }
+}
+
+static int from_generic(const struct generic_event *event, const struct event_name *name,
+                        const struct core_types *cores, struct recipe *recipe)
+{
+    if (event->type == PERF_TYPE_SOFTWARE)
+        return fail(PAPI_ENOEVNT, "%s is not a hardware event", event->name);
+    recipe->terms[0] = spec_of(event->type, event->config, SPEC_EVERY_CORE);
+    recipe->description = event->description;
+    return core_counts(cores->list, event->type, event->config) ? PAPI_OK : stays_at_zero(name);
+}
+
+static bool from_core_tables(const struct event_name *name, const struct core_types *cores,
+                             struct recipe *recipe)
+{
+    struct counter_spec each[MAX_CORE_TYPES];
+    for (size_t k = 0; k < cores->count; k++) {
+        const struct core_type *core = &cores->list[k];
+        if (core_event(core, name->body, &each[k]))
+            continue;
+        if (!core->pmu || !sysfs_has_event(core->pmu, name->body) ||
+            sysfs_encode(core->pmu, name->body, recipe) != PAPI_OK)
+            return false;
+        each[k] = recipe->terms[0];
+        each[k].type = PERF_TYPE_RAW;
+        each[k].flags = SPEC_EVERY_CORE;
+    }
+    return core_specs_merge(each, cores->count, recipe->terms);
+}
+
+static int encode_by_vendor(const char *pmu, const char *body, struct vendor_event *event,
+                            struct counter_spec *spec)
+{
+    char text[EVENT_PMU_BYTES + 2 + EVENT_BODY_BYTES];
+    snprintf(text, sizeof text, "%s%s%s", pmu, *pmu ? "::" : "", body);
+    int status = vendor_encode(text, event);
+    if (status == PAPI_OK)
+        *spec =
+            (struct counter_spec){.type = event->type,
+                                  .config = {event->config[0], event->config[1], event->config[2]},
+                                  .cpu = -1};
+    return status;
+}
+
+static bool encode_for_core(const char *body, const struct pmu *core, struct counter_spec *spec)
+{
+    struct vendor_event event;
+    for (size_t i = 0; vendor_core_pmu(i); i++) {
+        if (encode_by_vendor(vendor_core_pmu(i), body, &event, spec) == PAPI_OK &&
+            (event.architectural || event.type == core->type)) {
+            spec->type = PERF_TYPE_RAW;
+            spec->flags = SPEC_EVERY_CORE;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int from_vendor_on_hybrid(const struct event_name *name, const struct core_types *cores,
+                                 struct recipe *recipe)
+{
+    struct counter_spec each[MAX_CORE_TYPES];
+    size_t k = 0;
+    while (k < cores->count && encode_for_core(name->body, cores->list[k].pmu, &each[k]))
+        k++;
+    if (k == cores->count && core_specs_merge(each, k, recipe->terms))
+        return PAPI_OK;
+    return fail(PAPI_ENOEVNT,
+                "%.100s cannot be counted on every type of core of this CPU; to count it on one, "
+                "put that PMU's name before it, as papi_native_avail does",
+                name->body);
+}
+
+static int from_vendor(const struct event_name *name, const struct core_types *cores,
+                       struct recipe *recipe)
+{
+    struct vendor_event event;
+    struct counter_spec *spec = recipe->terms;
+    int status = encode_by_vendor(name->pmu, name->body, &event, spec);
+    if (status != PAPI_OK)
+        return status;
+    recipe->description = event.description;
+    if (!event.on_core)
+        return PAPI_OK;
+    if (cores->count > 1 && !name->pmu[0])
+        return from_vendor_on_hybrid(name, cores, recipe);
+    if (event.architectural || (spec->type == PERF_TYPE_RAW && !pmu_of_type(PERF_TYPE_RAW))) {
+        if (cores->count > 1 && !event.architectural)
+            return from_vendor_on_hybrid(name, cores, recipe);
+        spec->flags = SPEC_EVERY_CORE;
+    }
+    bool counts = cores->count > 1 || core_counts(cores->list, PERF_TYPE_RAW, spec->config[0]);
+    return counts ? PAPI_OK : stays_at_zero(name);
+}
+
+static int encode(const struct event_name *name, const struct core_types *cores,
+                  struct recipe *recipe)
+{
+    struct generic_event generic;
+    if (generic_event_find(name, &generic))
+        return from_generic(&generic, name, cores, recipe);
+    uint64_t code;
+    if ((!name->pmu[0] || strcasecmp(name->pmu, "perf_raw") == 0) &&
+        raw_code_parse(name->body, &code)) {
+        recipe->terms[0] = spec_of(PERF_TYPE_RAW, code, SPEC_EVERY_CORE);
+        return PAPI_OK;
+    }
+    const struct pmu *pmu = name->pmu[0] ? pmu_named(name->pmu) : NULL;
+    if (pmu && pmu->type >= PERF_TYPE_RAW && pmu->type != PERF_TYPE_BREAKPOINT)
+        return sysfs_encode(pmu, name->body, recipe);
+    if (name->has_terms)
+        return fail(PAPI_ENOEVNT, "%s is not a hardware PMU of this machine; see " PMU_FOLDER,
+                    name->pmu);
+    if (!name->pmu[0] && from_core_tables(name, cores, recipe))
+        return PAPI_OK;
+    return from_vendor(name, cores, recipe);
+}
+
+static int check_with_kernel(const struct counter_spec *spec, const char *text)
+{
+    struct teams teams;
+    struct teams_request request = {
+        .counters = spec, .count = 1, .scope = scope_of_caller(), .caller = kernel_thread_id()};
+    int status = teams_open(&teams, &request);
+    teams_close(&teams);
+    if (status == PAPI_ENOSUPP || status == PAPI_EINVAL)
+        status = PAPI_ENOEVNT;
+    return status ? fail(status, "cannot count %.100s: %s", text, error_message()) : PAPI_OK;
+}
+
+int hardware_find_native(const char *text, struct recipe *recipe)
+{
+    struct event_name name;
+    struct core_types cores;
+    int status = event_name_parse(text, &name);
+    if (status != PAPI_OK)
+        return status;
+    if (!pmus_known())
+        return fail_descriptors();
+    core_types_read(&cores);
+    *recipe = (struct recipe){.term_count = 1, .quality = PAPILLON_MEASURED};
+    status = encode(&name, &cores, recipe);
+    if (status != PAPI_OK)
+        return status;
+    normalise(recipe->terms, &cores);
+    spec_apply_modifiers(recipe->terms, &name);
+    return check_with_kernel(recipe->terms, text);
+}

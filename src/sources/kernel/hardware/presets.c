@@ -1,0 +1,239 @@
+/* A preset is a row of src/events/cpus for each type of core. Rows of one shape share their
+ * counters; others are added up. A type of core that has no row must be one that the thread is
+ * kept off, and gets a tripwire. */
+#include "sources/kernel/hardware/presets.h"
+
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+
+#include "events/presets.h"
+#include "host/error.h"
+#include "host/mishap.h"
+#include "host/text_file.h"
+#include "sources/kernel/hardware/cores.h"
+#include "sources/kernel/hardware/group.h"
+#include "sources/kernel/refusal.h"
+#include "sources/kernel/spec.h"
+
+enum { PRESET_SLOTS = 128, FORMULA_BYTES = 256 };
+
+struct resolved {
+    struct recipe recipe;
+    char formula[FORMULA_BYTES];
+};
+
+/* One row on one type of core. */
+struct part {
+    const struct preset_row *row;
+    size_t term_count;
+    struct counter_spec terms[ROW_MAX_TERMS];
+};
+
+static bool applies(const struct preset_row *row, const struct core_type *core, struct part *part)
+{
+    if (row->unless && cpu_model_event(core->model, row->unless))
+        return false;
+    size_t i = 0;
+    for (; i < ROW_MAX_TERMS && row->terms[i]; i++)
+        if (!core_event(core, row->terms[i], &part->terms[i]))
+            return false;
+    part->term_count = i;
+    return true;
+}
+
+static struct counter_spec confined(struct counter_spec spec, const struct core_type *core)
+{
+    spec.flags = SPEC_EVERY_CORE | SPEC_ONE_CORE_TYPE;
+    spec.config[1] = core->pmu->type;
+    return spec;
+}
+
+static int rehearse(const struct part *part, const struct core_type *core, bool hybrid)
+{
+    struct counter_spec terms[ROW_MAX_TERMS];
+    for (size_t i = 0; i < part->term_count; i++)
+        terms[i] = hybrid ? confined(part->terms[i], core) : part->terms[i];
+    return hardware_rehearse(terms, part->term_count);
+}
+
+/* PAPI_ENOEVNT without a message if no row serves, PAPI_ECNFLCT if one would but is too large. */
+static int choose_row(int code, const struct core_type *core, bool hybrid, struct part *part)
+{
+    int verdict = PAPI_ENOEVNT;
+    for (size_t i = 0; (part->row = preset_row_at(core->vendor, code, i)); i++) {
+        int status = applies(part->row, core, part) ? rehearse(part, core, hybrid) : PAPI_ENOEVNT;
+        if (status == PAPI_ECNFLCT)
+            verdict = status;
+        else if (status != PAPI_ENOEVNT && status != PAPI_ENOSUPP)
+            return status;
+    }
+    return verdict;
+}
+
+static int vector_granules(void)
+{
+    int bytes = 16;
+#ifdef __aarch64__
+    if (getauxval(AT_HWCAP) & HWCAP_SVE)
+        bytes = prctl(PR_SVE_GET_VL) & PR_SVE_VL_LEN_MASK;
+#endif
+    return bytes / 16;
+}
+
+static void append_formula(char *formula, const struct preset_row *row, size_t first_term)
+{
+    size_t used = strlen(formula);
+    if (used)
+        formula[used++] = '+';
+    for (const char *at = row->formula ? row->formula : "N0"; *at; at++) {
+        if (*at == 'N')
+            used += (size_t)sprintf(formula + used, "N%zu", first_term + (size_t)(*++at - '0'));
+        else if (*at == 'V')
+            used += (size_t)sprintf(formula + used, "%d", vector_granules());
+        else
+            formula[used++] = *at;
+    }
+    formula[used] = '\0';
+}
+
+static bool add_term(struct recipe *recipe, struct counter_spec spec, const char *name)
+{
+    if (recipe->term_count == RECIPE_MAX_TERMS)
+        return false;
+    recipe->term_names[recipe->term_count] = name;
+    recipe->terms[recipe->term_count++] = spec;
+    return true;
+}
+
+static bool have_one_shape(const struct part *a, const struct part *b)
+{
+    return b->row && a->term_count == b->term_count &&
+           (a->term_count == 1 || strcmp(a->row->formula, b->row->formula) == 0);
+}
+
+static bool share_counters(struct resolved *preset, const struct part *parts, size_t count)
+{
+    bool one_shape = parts->row != NULL;
+    for (size_t k = 1; one_shape && k < count; k++)
+        one_shape = have_one_shape(parts, &parts[k]);
+    if (!one_shape)
+        return false;
+    for (size_t i = 0; i < parts->term_count; i++) {
+        struct counter_spec each[MAX_CORE_TYPES], merged;
+        for (size_t k = 0; k < count; k++)
+            each[k] = parts[k].terms[i];
+        if (!core_specs_merge(each, count, &merged))
+            return false;
+        add_term(&preset->recipe, merged, parts->row->terms[i]);
+    }
+    append_formula(preset->formula, parts->row, 0);
+    return true;
+}
+
+static bool add_up(struct resolved *preset, const struct part *parts,
+                   const struct core_types *cores)
+{
+    bool room = true;
+    preset->recipe.term_count = 0;
+    for (size_t k = 0; k < cores->count && room; k++) {
+        if (parts[k].row)
+            append_formula(preset->formula, parts[k].row, preset->recipe.term_count);
+        for (size_t i = 0; parts[k].row && i < parts[k].term_count; i++)
+            room &= add_term(&preset->recipe, confined(parts[k].terms[i], &cores->list[k]),
+                             parts[k].row->terms[i]);
+    }
+    for (size_t k = 0; k < cores->count; k++) {
+        struct counter_spec tripwire =
+            confined(spec_of(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0), &cores->list[k]);
+        tripwire.flags |= SPEC_TRIPWIRE;
+        if (!parts[k].row)
+            room &= add_term(&preset->recipe, tripwire, "perf::INSTRUCTIONS");
+    }
+    return room;
+}
+
+static bool may_run_on(const struct core_type *core)
+{
+    cpu_set_t allowed;
+    if (!core->pmu->cpus || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return true;
+    for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && cpu_list_has(core->pmu->cpus, cpu))
+            return true;
+    return false;
+}
+
+static int unavailable(int status, const struct core_type *core)
+{
+    if (status == PAPI_ECNFLCT)
+        return fail(PAPI_ENOEVNT, "it needs more counters than are free: %s", error_message());
+    return fail(PAPI_ENOEVNT,
+                "no event of this CPU (%s) is known to count it; papi_avail lists those "
+                "that it can count, and papi_native_avail its own events",
+                core->model ? core->model->name : "a model without a table");
+}
+
+static int choose_rows(int code, const struct core_types *cores, struct part *parts)
+{
+    const struct core_type *able = NULL, *unable = NULL;
+    int status = PAPI_OK;
+    for (size_t k = 0; k < cores->count; k++) {
+        status = choose_row(code, &cores->list[k], cores->count > 1, &parts[k]);
+        if (status == PAPI_OK)
+            able = able ? able : &cores->list[k];
+        else if (status != PAPI_ENOEVNT && status != PAPI_ECNFLCT)
+            return status;
+        else if (cores->count > 1 && may_run_on(&cores->list[k]))
+            unable = &cores->list[k];
+    }
+    if (!able)
+        return unavailable(status, cores->list);
+    if (unable)
+        return fail(PAPI_ENOEVNT,
+                    "the %s cores have no event for it, and the thread may run on them; keep "
+                    "it on the others, as with `taskset -c %s`",
+                    unable->pmu->name, able->pmu->cpus ? able->pmu->cpus : "0");
+    return PAPI_OK;
+}
+
+static int resolve(int code, struct resolved *preset)
+{
+    struct core_types cores;
+    struct part parts[MAX_CORE_TYPES] = {0};
+    core_types_read(&cores);
+    int status = choose_rows(code, &cores, parts);
+    if (status != PAPI_OK)
+        return status;
+    if (!share_counters(preset, parts, cores.count) && !add_up(preset, parts, &cores))
+        return unavailable(PAPI_ENOEVNT, cores.list);
+    for (size_t k = 0; k < cores.count && !preset->recipe.note; k++)
+        preset->recipe.note = parts[k].row ? parts[k].row->note : NULL;
+    preset->recipe.formula = preset->recipe.term_count > 1 ? preset->formula : NULL;
+    preset->recipe.quality = PAPILLON_MEASURED;
+    return PAPI_OK;
+}
+
+int hardware_find_preset(int code, struct recipe *recipe)
+{
+    static struct resolved *_Atomic found[PRESET_SLOTS];
+    unsigned index = (unsigned)code & ~(unsigned)PAPI_PRESET_MASK;
+    if (index >= PRESET_SLOTS || !preset_of(code))
+        return fail(PAPI_ENOEVNT, "%#x is not a preset's code; papi_avail lists them", code);
+    if (!found[index]) {
+        struct resolved *none = NULL, *preset = calloc(1, sizeof *preset);
+        unsigned mark = mishap_mark();
+        int status = preset ? mishap_check(mark, resolve(code, preset)) : refusal_no_memory();
+        if (status != PAPI_OK || !atomic_compare_exchange_strong(&found[index], &none, preset))
+            free(preset);
+        if (status != PAPI_OK)
+            return fail(status, "cannot count %s: %s", preset_of(code)->name, error_message());
+    }
+    *recipe = found[index]->recipe;
+    return PAPI_OK;
+}

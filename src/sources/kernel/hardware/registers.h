@@ -1,0 +1,79 @@
+/* Reading the calling thread's own counters without a system call. It is all inline, so that the
+ * core can start and stop a set within a few instructions of the program's own code. */
+#ifndef PAPILLON_SOURCES_KERNEL_HARDWARE_REGISTERS_H
+#define PAPILLON_SOURCES_KERNEL_HARDWARE_REGISTERS_H
+
+#include <linux/perf_event.h>
+#include <stdatomic.h>
+
+#ifdef __x86_64__
+#include "sources/kernel/hardware/x86_64/counter_register.h"
+#else
+#include "sources/kernel/hardware/aarch64/counter_register.h"
+#endif
+
+enum { MOST_REGISTERS = 16 };
+
+/* See turns.h. */
+enum turn_state {
+    TURN_PARKED,   /* disabled */
+    TURN_IDLE,     /* enabled, though nobody is looking */
+    TURN_RUNNING,  /* and will be idle afterwards */
+    TURN_BORROWED, /* running, and will be parked afterwards */
+};
+
+typedef const volatile struct perf_event_mmap_page live_page;
+
+/* For the thread that opened the group, until it is armed or closed. Where a step fails, the
+ * source's own start, snapshot or stop takes over from there. */
+struct registers {
+    atomic_int *turn;
+    live_page *pages[MOST_REGISTERS]; /* one per counter */
+};
+
+static inline bool turn_change(atomic_int *state, int from, int to)
+{
+    return atomic_compare_exchange_strong_explicit(state, &from, to, memory_order_relaxed,
+                                                   memory_order_relaxed);
+}
+
+static inline bool registers_start(const struct registers *registers)
+{
+    return turn_change(registers->turn, TURN_IDLE, TURN_RUNNING);
+}
+
+static inline bool registers_stop(const struct registers *registers)
+{
+    return turn_change(registers->turn, TURN_RUNNING, TURN_IDLE);
+}
+
+/* False if the event is not in a register now. The kernel updates the page on the CPU where the
+ * thread runs, so its sequence lock needs no more than the order of volatile accesses. What can be
+ * loaded on either side of the instruction is loaded outside the region. */
+__attribute__((always_inline)) static inline bool register_read(live_page *page, bool opens_region,
+                                                                uint64_t *count)
+{
+    uint32_t lock;
+    uint16_t width = 0;
+    uint64_t value, offset = 0;
+    do {
+        lock = page->lock;
+        uint32_t slot = page->index - 1;
+        if (__builtin_expect(!counter_register_exists(slot), 0))
+            return false;
+        if (opens_region) {
+            width = page->pmc_width;
+            offset = (uint64_t)page->offset;
+        }
+        value = counter_register_read(slot);
+        if (!opens_region) {
+            width = page->pmc_width;
+            offset = (uint64_t)page->offset;
+        }
+    } while (__builtin_expect(page->lock != lock, 0));
+    /* The kernel starts a register below zero, and `offset` expects it sign-extended. */
+    *count = offset + counter_register_extend(value, width);
+    return true;
+}
+
+#endif

@@ -1,0 +1,199 @@
+#include "sources/kernel/hardware/sysfs_events.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "host/error.h"
+#include "host/text_file.h"
+#include "sources/kernel/calls.h"
+#include "sources/kernel/hardware/texts.h"
+#include "sources/kernel/spec.h"
+
+enum { FILE_NAME_BYTES = 128, CONFIG_WORDS = 3 };
+
+static void list_folder(const struct pmu *pmu, const char *folder,
+                        void (*visit)(const char *name, void *context), void *context)
+{
+    char path[sizeof PMU_FOLDER + PMU_NAME_BYTES + sizeof "/events"];
+    snprintf(path, sizeof path, PMU_FOLDER "/%s/%s", pmu->name, folder);
+    kernel_list(path, visit, context);
+}
+
+struct visitor {
+    void (*visit)(const char *name, void *context);
+    void *context;
+};
+
+/* The likes of energy-pkg.unit describe an event. */
+static void visit_if_event(const char *name, void *context)
+{
+    const struct visitor *visitor = context;
+    if (!strchr(name, '.'))
+        visitor->visit(name, visitor->context);
+}
+
+void sysfs_list_events(const struct pmu *pmu, void (*visit)(const char *name, void *context),
+                       void *context)
+{
+    list_folder(pmu, "events", visit_if_event, &(struct visitor){visit, context});
+}
+
+struct search {
+    const char *wanted;
+    char found[FILE_NAME_BYTES];
+};
+
+static void compare(const char *name, void *context)
+{
+    struct search *search = context;
+    if (strcasecmp(name, search->wanted) == 0 && strlen(name) < sizeof search->found)
+        memcpy(search->found, name, strlen(name) + 1);
+}
+
+bool sysfs_has_event(const struct pmu *pmu, const char *name)
+{
+    struct search search = {.wanted = name};
+    sysfs_list_events(pmu, compare, &search);
+    return search.found[0];
+}
+
+bool raw_code_parse(const char *text, uint64_t *code)
+{
+    if (tolower((unsigned char)*text++) != 'r')
+        return false;
+    text += strncasecmp(text, "0x", 2) == 0 ? 2 : 0;
+    size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    if (digits == 0 || digits > 16 || text[digits])
+        return false;
+    *code = strtoull(text, NULL, 16);
+    return true;
+}
+
+/* A leading zero does not mean octal. */
+static bool number_parse(const char *text, uint64_t *value)
+{
+    int saved_errno = errno;
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    bool whole = isdigit((unsigned char)*text) && !*end && !errno;
+    errno = saved_errno;
+    return whole;
+}
+
+/* A format is like "config1:0-7,32-35": the value's bits go there, from the lowest. */
+static bool deposit(const char *format, uint64_t value, uint64_t *config)
+{
+    const char *bits = strchr(format, ':');
+    size_t word = bits && isdigit((unsigned char)bits[-1]) ? (size_t)(bits[-1] - '0') : 0;
+    if (!bits || word >= CONFIG_WORDS)
+        return false;
+    for (unsigned bit = 0; bit < 64; bit++) {
+        if (cpu_list_has(bits + 1, bit)) {
+            config[word] = (config[word] & ~(1ULL << bit)) | (value & 1) << bit;
+            value >>= 1;
+        }
+    }
+    return value == 0;
+}
+
+static bool read_format(const struct pmu *pmu, const char *field, char *format, size_t size)
+{
+    static const char *const words[CONFIG_WORDS] = {"config", "config1", "config2"};
+    for (size_t i = 0; i < CONFIG_WORDS; i++)
+        if (strcasecmp(field, words[i]) == 0)
+            return snprintf(format, size, "%s:0-63", words[i]) > 0;
+    struct search search = {.wanted = field};
+    list_folder(pmu, "format", compare, &search);
+    return search.found[0] &&
+           text_file_read(format, size, PMU_FOLDER "/%s/format/%s", pmu->name, search.found);
+}
+
+static int set_field(const struct pmu *pmu, char *term, uint64_t *config)
+{
+    char *equals = strchr(term, '='), format[128];
+    uint64_t value = 1;
+    if (equals)
+        *equals = '\0';
+    if (strcasecmp(term, "name") == 0 || strcasecmp(term, "period") == 0)
+        return PAPI_OK;
+    if (!read_format(pmu, term, format, sizeof format))
+        return fail(PAPI_ENOEVNT,
+                    "%s has no event or field \"%.64s\"; see events/ and format/ in " PMU_FOLDER
+                    "/%s",
+                    pmu->name, term, pmu->name);
+    if ((equals && !number_parse(equals + 1, &value)) || !deposit(format, value, config))
+        return fail(PAPI_ENOEVNT,
+                    "the field %.64s of %s takes a number that fits %s, not \"%.64s\"", term,
+                    pmu->name, format, equals ? equals + 1 : "1");
+    return PAPI_OK;
+}
+
+/* Counts stay whole numbers, so the scale becomes part of the unit. */
+static void describe_event(const struct pmu *pmu, const char *event, struct recipe *recipe)
+{
+    char unit[64], scale[96], text[sizeof unit + 32];
+    text_file_read(unit, sizeof unit, PMU_FOLDER "/%s/events/%s.unit", pmu->name, event);
+    text_file_read(scale, sizeof scale, PMU_FOLDER "/%s/events/%s.scale", pmu->name, event);
+    const char *exponent = strpbrk(scale, "eE");
+    int digits = (int)strcspn(scale, "eE");
+    snprintf(text, sizeof text, "%.*s%.8s%s%s", digits < 16 ? digits : 16, scale,
+             exponent ? exponent : "", scale[0] && unit[0] ? " " : "", unit);
+    recipe->units = text[0] ? text_keep(text) : NULL;
+    recipe->gauge = text_file_number(PMU_FOLDER "/%s/events/%s.snapshot", pmu->name, event);
+}
+
+/* A "?" stands for a field that the user must give. */
+static int set_event(const struct pmu *pmu, const char *event, const char *users_terms,
+                     struct recipe *recipe)
+{
+    char terms[256], *rest;
+    int status = PAPI_OK;
+    if (!text_file_read(terms, sizeof terms, PMU_FOLDER "/%s/events/%s", pmu->name, event))
+        return fail(PAPI_ESYS, "the event %s of %s cannot be read from sysfs", event, pmu->name);
+    for (char *term = strtok_r(terms, ", ", &rest); term && status == PAPI_OK;
+         term = strtok_r(NULL, ", ", &rest)) {
+        char *blank = strchr(term, '?');
+        if (blank)
+            *blank = '\0';
+        if (!blank)
+            status = set_field(pmu, term, recipe->terms->config);
+        else if (!strcasestr(users_terms, term))
+            status = fail(PAPI_ENOEVNT, "this event needs a value, as in %s/%s,%s0/", pmu->name,
+                          event, term);
+    }
+    describe_event(pmu, event, recipe);
+    return status;
+}
+
+static int set_term(const struct pmu *pmu, char *term, const char *users_terms,
+                    struct recipe *recipe)
+{
+    struct search search = {.wanted = term};
+    if (!strchr(term, '='))
+        sysfs_list_events(pmu, compare, &search);
+    if (search.found[0])
+        return set_event(pmu, search.found, users_terms, recipe);
+    if (raw_code_parse(term, recipe->terms->config))
+        return PAPI_OK;
+    return set_field(pmu, term, recipe->terms->config);
+}
+
+int sysfs_encode(const struct pmu *pmu, const char *terms, struct recipe *recipe)
+{
+    char copy[EVENT_BODY_BYTES], *rest;
+    snprintf(copy, sizeof copy, "%s", terms);
+    recipe->terms[0] = spec_of(pmu->type, 0, 0);
+    char *term = strtok_r(copy, ",:", &rest);
+    if (!term)
+        return fail(PAPI_ENOEVNT, "no event of %s is named; write %s/event=N/", pmu->name,
+                    pmu->name);
+    int status = PAPI_OK;
+    for (; term && status == PAPI_OK; term = strtok_r(NULL, ",:", &rest))
+        status = set_term(pmu, term, terms, recipe);
+    return status;
+}

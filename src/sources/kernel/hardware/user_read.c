@@ -1,0 +1,184 @@
+#include "sources/kernel/hardware/user_read.h"
+
+#include <linux/version.h>
+#include <papi.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "host/clock.h"
+#include "sources/kernel/calls.h"
+#include "sources/kernel/pmus.h"
+
+enum { TIMING_ROUNDS = 5, SIZES_TIMED = 32, NEVER_A_LOCK = 1 /* they are even */ };
+enum verdict { UNTIMED, USER_READS_WIN, SYSTEM_CALLS_WIN };
+
+bool user_read_map(struct teams *teams)
+{
+    for (size_t i = 0; i < teams->count; i++)
+        teams->list[i].checked_lock = NEVER_A_LOCK;
+    for (size_t i = 0; i < teams->member_count; i++) {
+        struct member *member = &teams->members[i];
+        member->page = kernel_map(member->descriptor, 0);
+        if (!member->page || !member->page->cap_user_rdpmc)
+            return false;
+    }
+    return true;
+}
+
+static struct team *team_on_this_core(const struct teams *teams, uint32_t *lock)
+{
+    for (struct team *team = teams->list; team < teams->list + teams->count; team++) {
+        live_page *page = team->members->page;
+        *lock = page->lock;
+        if (page->index)
+            return team;
+    }
+    return NULL;
+}
+
+/* The other teams are off the CPU, so their pages hold their whole counts. */
+static bool add_up(const struct teams *teams, const struct team *here, struct reading *readings)
+{
+    memset(readings, 0, teams->counter_count * sizeof *readings);
+    for (const struct team *team = teams->list; team < teams->list + teams->count; team++) {
+        for (size_t i = 0; i < team->size; i++) {
+            live_page *page = team->members[i].page;
+            uint64_t count = (uint64_t)page->offset;
+            bool may_fault =
+                teams->count > 1 && !counter_register_is_on_every_core(page->index - 1);
+            if (team == here && (may_fault || !register_read(page, false, &count)))
+                return false;
+            readings[team->members[i].counter].count += count;
+        }
+    }
+    return true;
+}
+
+/* A page does not show that its team lost its counters during a stay on another type of core.
+ * So after each context switch, which moves the lock, the kernel is asked once. */
+static int read_hybrid(struct teams *teams, struct reading *readings)
+{
+    uint32_t lock;
+    struct team *here = team_on_this_core(teams, &lock);
+    if (here && lock == here->checked_lock && add_up(teams, here, readings) &&
+        ((live_page *)here->members->page)->lock == lock)
+        return PAPI_OK;
+    int status = teams_read(teams, readings);
+    if (here && status == PAPI_OK)
+        here->checked_lock = lock;
+    return status;
+}
+
+bool user_read_knows_times(void)
+{
+    struct utsname system;
+    char *end;
+    if (LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0) || pmus_of_cores()->count > 1 ||
+        uname(&system))
+        return false;
+    unsigned long major = strtoul(system.release, &end, 10);
+    return major > 5 || (major == 5 && *end == '.' && strtoul(end + 1, NULL, 10) >= 15);
+}
+
+static uint64_t ns_since_update(live_page *page)
+{
+    uint64_t ticks = scheduler_ticks();
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 10, 0)
+    if (page->cap_user_time_short)
+        ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
+#endif
+    return page->time_offset +
+           (uint64_t)((unsigned __int128)ticks * page->time_mult >> page->time_shift);
+}
+
+static bool read_with_times(live_page *page, struct reading *reading, bool *any_running)
+{
+    uint32_t lock;
+    bool running;
+    do {
+        lock = page->lock;
+        running = page->index != 0;
+        if (!page->cap_user_time)
+            return false;
+        uint64_t elapsed = ns_since_update(page);
+        *reading = (struct reading){(uint64_t)page->offset, page->time_enabled + elapsed,
+                                    page->time_running + (running ? elapsed : 0)};
+        if (running && !register_read(page, false, &reading->count))
+            return false;
+    } while (page->lock != lock);
+    *any_running |= running;
+    return true;
+}
+
+/* Where user access is off every event seems to be waiting, so one must be seen to run. The pages
+ * of disabled events keep no time. */
+static bool read_multiplexed(const struct teams *teams, struct reading *readings)
+{
+    bool any_running = false;
+    for (size_t i = 0; i < teams->member_count; i++)
+        if (!read_with_times(teams->members[i].page, &readings[i], &any_running))
+            return false;
+    teams_settle_times(readings, teams->member_count);
+    return any_running;
+}
+
+int user_read_teams(struct teams *teams, struct reading *readings)
+{
+    if (!teams->timed)
+        return read_hybrid(teams, readings);
+    return read_multiplexed(teams, readings) ? PAPI_OK : teams_read(teams, readings);
+}
+
+static bool read_in_user_space(const struct teams *teams, struct reading *readings)
+{
+    if (teams->timed)
+        return read_multiplexed(teams, readings);
+    uint32_t lock;
+    const struct team *here = team_on_this_core(teams, &lock);
+    return here && add_up(teams, here, readings);
+}
+
+static bool brackets_the_kernels_counts(const struct teams *teams)
+{
+    size_t count = teams->counter_count;
+    struct reading before[count], kernels[count], after[count];
+    if (!read_in_user_space(teams, before) || teams_read(teams, kernels) != PAPI_OK ||
+        !read_in_user_space(teams, after))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (kernels[i].count < before[i].count || after[i].count < kernels[i].count)
+            return false;
+    return true;
+}
+
+/* In a VM each read of a register may trap, and one read() of the team can be cheaper. */
+static enum verdict race(const struct teams *teams)
+{
+    struct reading readings[teams->counter_count];
+    uint64_t user_ns = UINT64_MAX, kernel_ns = UINT64_MAX;
+    for (int round = 0; round < TIMING_ROUNDS; round++) {
+        uint64_t start = clock_real_ns();
+        read_in_user_space(teams, readings);
+        uint64_t middle = clock_real_ns();
+        teams_read(teams, readings);
+        uint64_t end = clock_real_ns();
+        user_ns = middle - start < user_ns ? middle - start : user_ns;
+        kernel_ns = end - middle < kernel_ns ? end - middle : kernel_ns;
+    }
+    return user_ns <= kernel_ns ? USER_READS_WIN : SYSTEM_CALLS_WIN;
+}
+
+bool user_read_pays(const struct teams *teams)
+{
+    static atomic_int verdicts[SIZES_TIMED];
+    size_t size = teams->counter_count < SIZES_TIMED ? teams->counter_count : SIZES_TIMED - 1;
+    if (teams->timed) /* each takes a system call of its own, with a read of the register in it */
+        return brackets_the_kernels_counts(teams);
+    if (verdicts[size] == SYSTEM_CALLS_WIN || !brackets_the_kernels_counts(teams))
+        return false;
+    if (verdicts[size] == UNTIMED)
+        verdicts[size] = race(teams);
+    return verdicts[size] == USER_READS_WIN;
+}

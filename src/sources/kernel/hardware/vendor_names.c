@@ -1,0 +1,147 @@
+#include "sources/kernel/hardware/vendor_names.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <papi.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "host/error.h"
+#include "sources/source.h"
+
+/* A newer library than the header has more PMUs. */
+enum { PMU_NUMBERS = PFM_PMU_MAX + 2048 };
+
+#define FUNCTIONS(X)                                                                               \
+    X(initialize)                                                                                  \
+    X(strerror)                                                                                    \
+    X(get_os_event_encoding)                                                                       \
+    X(get_pmu_info) X(get_event_info) X(get_event_next) X(get_event_attr_info)
+#define AS_POINTER(name) __typeof__(pfm_##name) *(name);
+#define AS_LOOKUP(name) found &= (pfm.name = dlsym(library, "pfm_" #name)) != NULL;
+
+static struct {
+    FUNCTIONS(AS_POINTER)
+    _Atomic bool ready;
+} pfm;
+
+static void *_Atomic library;
+
+/* It is never terminated, for the program may be using it too. */
+static void initialise(void)
+{
+    bool found = true;
+    FUNCTIONS(AS_LOOKUP)
+    pfm.ready = found && pfm.initialize() == PFM_SUCCESS;
+}
+
+/* Tried again each time, since dlopen also fails for lack of descriptors or memory. */
+static bool is_loaded(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (pfm.ready)
+        return true;
+    int saved_errno = errno, cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    void *loaded = library;
+    if (!loaded)
+        loaded = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
+    if (loaded) {
+        library = loaded;
+        pthread_once(&once, initialise);
+    }
+    if (!pfm.ready)
+        dlerror();
+    pthread_setcancelstate(cancellation, NULL);
+    errno = saved_errno;
+    return pfm.ready;
+}
+
+static bool pmu_is_present(int number, pfm_pmu_info_t *pmu)
+{
+    *pmu = (pfm_pmu_info_t){.size = sizeof *pmu};
+    return pfm.get_pmu_info((pfm_pmu_t)number, pmu) == PFM_SUCCESS && pmu->is_present &&
+           (pmu->type == PFM_PMU_TYPE_CORE || pmu->type == PFM_PMU_TYPE_UNCORE);
+}
+
+static bool describe(int index, pfm_event_info_t *info)
+{
+    *info = (pfm_event_info_t){.size = sizeof *info};
+    return pfm.get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
+}
+
+static int encode(const char *name, struct perf_event_attr *attr, int *index)
+{
+    int saved_errno = errno, cancellation;
+    pfm_perf_encode_arg_t request = {.attr = attr, .size = sizeof request};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int result = pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+    pthread_setcancelstate(cancellation, NULL);
+    errno = saved_errno;
+    *index = request.idx;
+    return result;
+}
+
+int vendor_encode(const char *name, struct vendor_event *event)
+{
+    if (!is_loaded())
+        return fail(PAPI_ENOEVNT,
+                    "\"%.100s\" is no event that the kernel names, and libpfm4, which has the "
+                    "vendors' names, is missing; install it, or write pmu/event=N,umask=N/",
+                    name);
+    struct perf_event_attr attr = {.size = sizeof attr};
+    pfm_event_info_t info;
+    pfm_pmu_info_t pmu;
+    int index, result = strchr(name, ',') ? PFM_ERR_INVAL : encode(name, &attr, &index);
+    if (result != PFM_SUCCESS || !describe(index, &info) || !pmu_is_present((int)info.pmu, &pmu))
+        return fail(PAPI_ENOEVNT,
+                    "\"%.100s\" is no event of this machine (libpfm4: %s); papi_native_avail lists "
+                    "them, and pmu/event=N,umask=N/ reaches any other",
+                    name, pfm.strerror(result == PFM_SUCCESS ? PFM_ERR_NOTFOUND : result));
+    *event = (struct vendor_event){.type = attr.type,
+                                   .config = {attr.config, attr.config1, attr.config2},
+                                   .on_core = pmu.type == PFM_PMU_TYPE_CORE,
+                                   .architectural = pmu.pmu == PFM_PMU_INTEL_X86_ARCH,
+                                   .description = info.desc};
+    return PAPI_OK;
+}
+
+const char *vendor_core_pmu(size_t index)
+{
+    pfm_pmu_info_t pmu;
+    for (int number = 0; is_loaded() && number < PMU_NUMBERS; number++)
+        if (pmu_is_present(number, &pmu) && pmu.type == PFM_PMU_TYPE_CORE && index-- == 0)
+            return pmu.name;
+    return NULL;
+}
+
+static void list_event(const char *pmu, const pfm_event_info_t *event, vendor_visitor *visit,
+                       void *context)
+{
+    char name[EVENT_NAME_BYTES];
+    snprintf(name, sizeof name, "%s::%s", pmu, event->name);
+    visit(name, event->desc, false, context);
+    for (int i = 0; i < event->nattrs; i++) {
+        pfm_event_attr_info_t mask = {.size = sizeof mask};
+        if (pfm.get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+            mask.type != PFM_ATTR_UMASK)
+            continue;
+        snprintf(name, sizeof name, "%s::%s:%s", pmu, event->name, mask.name);
+        visit(name, mask.desc, true, context);
+    }
+}
+
+void vendor_list(vendor_visitor *visit, void *context)
+{
+    pfm_pmu_info_t pmu;
+    pfm_event_info_t event;
+    for (int number = 0; is_loaded() && number < PMU_NUMBERS; number++) {
+        if (!pmu_is_present(number, &pmu))
+            continue;
+        for (int index = pmu.first_event; index != -1; index = pfm.get_event_next(index))
+            if (describe(index, &event))
+                list_event(pmu.name, &event, visit, context);
+    }
+}

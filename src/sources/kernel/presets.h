@@ -1,9 +1,0 @@
-#ifndef PAPILLON_SOURCES_KERNEL_PRESETS_H
-#define PAPILLON_SOURCES_KERNEL_PRESETS_H
-
-#include "sources/source.h"
-
-/* The first way to make the preset whose counters this machine can really run together. */
-int hardware_find_preset(int code, struct recipe *recipe);
-
-#endif

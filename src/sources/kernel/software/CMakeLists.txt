@@ -1,0 +1,1 @@
+target_sources(papillon_internal PRIVATE accounts.c anchors.c cpu_clock.c group.c lull.c source.c)

@@ -1,0 +1,149 @@
+#include "sources/kernel/software/accounts.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <papi.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "host/text_file.h"
+#include "sources/kernel/calls.h"
+
+#define BIT(event) (1U << PERF_COUNT_SW_##event)
+
+enum {
+    CLOCKS = BIT(CPU_CLOCK) | BIT(TASK_CLOCK),
+    FAULTS = BIT(PAGE_FAULTS) | BIT(PAGE_FAULTS_MIN) | BIT(PAGE_FAULTS_MAJ),
+    SWITCHES = BIT(CONTEXT_SWITCHES),
+    MIGRATIONS = BIT(CPU_MIGRATIONS),
+};
+
+bool accounts_open(struct accounts *accounts, const struct scope *scope)
+{
+    *accounts = (struct accounts){.thread = scope->attached ? scope->attached : kernel_thread_id(),
+                                  .whole_process = scope->granularity == PAPI_GRN_PROC};
+    return !scope->inherit && scope->cpu < 0 && scope->granularity != PAPI_GRN_SYS &&
+           !(accounts->whole_process && scope->attached);
+}
+
+/* Every process has had some. RUSAGE_SELF walks all threads, so it is asked once. */
+bool accounts_have_faults(void)
+{
+    static atomic_bool known;
+    struct rusage usage;
+    if (!known)
+        known = kernel_usage(RUSAGE_SELF, &usage) == 0 && usage.ru_minflt > 0;
+    return known;
+}
+
+static void set_faults(uint64_t *counts, uint64_t minor, uint64_t major)
+{
+    counts[PERF_COUNT_SW_PAGE_FAULTS_MIN] = minor;
+    counts[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = major;
+    counts[PERF_COUNT_SW_PAGE_FAULTS] = minor + major;
+}
+
+static bool read_usage(int who, uint64_t *counts)
+{
+    struct rusage usage;
+    if (kernel_usage(who, &usage) < 0)
+        return false;
+    set_faults(counts, (uint64_t)usage.ru_minflt, (uint64_t)usage.ru_majflt);
+    counts[PERF_COUNT_SW_CONTEXT_SWITCHES] = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+    return true;
+}
+
+static bool read_file(const struct accounts *accounts, const char *name, char *text, size_t size)
+{
+    int thread = (int)accounts->thread, cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    bool found = !accounts->whole_process &&
+                 text_file_read(text, size, "/proc/%d/task/%d/%s", thread, thread, name);
+    pthread_setcancelstate(cancellation, NULL);
+    return found;
+}
+
+static bool add_field(const char *text, const char *key, uint64_t *sum)
+{
+    const char *field = text_field(text, key);
+    *sum += field ? strtoull(field, NULL, 10) : 0;
+    return field != NULL;
+}
+
+static bool read_switches(const struct accounts *accounts, uint64_t *counts)
+{
+    char text[4096];
+    uint64_t *switches = &counts[PERF_COUNT_SW_CONTEXT_SWITCHES];
+    *switches = 0;
+    return read_file(accounts, "status", text, sizeof text) &&
+           add_field(text, "voluntary_ctxt_switches", switches) &&
+           add_field(text, "nonvoluntary_ctxt_switches", switches);
+}
+
+static bool read_migrations(const struct accounts *accounts, uint64_t *counts)
+{
+    char text[1024];
+    counts[PERF_COUNT_SW_CPU_MIGRATIONS] = 0;
+    return read_file(accounts, "sched", text, sizeof text) &&
+           add_field(text, "se.nr_migrations", &counts[PERF_COUNT_SW_CPU_MIGRATIONS]);
+}
+
+/* Minor and major faults are the 8th and 10th fields after the command's name. */
+static bool read_faults(const struct accounts *accounts, uint64_t *counts)
+{
+    char text[512];
+    uint64_t fields[10];
+    const char *at = read_file(accounts, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        at = at ? strchr(at + 1, ' ') : NULL;
+        fields[i] = at ? strtoull(at, NULL, 10) : 0;
+    }
+    set_faults(counts, fields[7], fields[9]);
+    return at != NULL;
+}
+
+/* This is how Linux numbers the clock of another thread in the same process. */
+static clockid_t clock_of(const struct accounts *accounts)
+{
+    enum { SCHEDULER_TIME = 2, PER_THREAD = 4 };
+    return accounts->whole_process
+               ? CLOCK_PROCESS_CPUTIME_ID
+               : (clockid_t)(~(unsigned)accounts->thread << 3 | PER_THREAD | SCHEDULER_TIME);
+}
+
+static bool read_clock(const struct accounts *accounts, uint64_t *counts)
+{
+    int saved_errno = errno;
+    struct timespec time = {0};
+    char text[96];
+    bool found = clock_gettime(clock_of(accounts), &time) == 0;
+    uint64_t ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    if (!found && (found = read_file(accounts, "schedstat", text, sizeof text)))
+        ns = strtoull(text, NULL, 10);
+    counts[PERF_COUNT_SW_CPU_CLOCK] = counts[PERF_COUNT_SW_TASK_CLOCK] = ns;
+    errno = saved_errno;
+    return found;
+}
+
+static bool read_tallies(const struct accounts *accounts, unsigned events, bool from_within,
+                         uint64_t *counts)
+{
+    if (accounts->whole_process || from_within)
+        return read_usage(accounts->whole_process ? RUSAGE_SELF : RUSAGE_THREAD, counts);
+    return (!(events & FAULTS) || read_faults(accounts, counts)) &&
+           (!(events & SWITCHES) || read_switches(accounts, counts));
+}
+
+bool accounts_read(const struct accounts *accounts, unsigned events, bool from_within,
+                   uint64_t *counts)
+{
+    return !(events & ~(unsigned)(CLOCKS | FAULTS | SWITCHES | MIGRATIONS)) &&
+           (!(events & CLOCKS) || read_clock(accounts, counts)) &&
+           (!(events & (FAULTS | SWITCHES)) ||
+            read_tallies(accounts, events, from_within, counts)) &&
+           (!(events & MIGRATIONS) || read_migrations(accounts, counts));
+}
