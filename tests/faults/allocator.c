@@ -1,6 +1,7 @@
 /* Takes the place of the allocator for the whole process, the C library's own calls included. */
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "trial.h"
 
@@ -26,6 +27,8 @@ int __lsan_is_turned_off(void)
 
 static bool is_refused(void)
 {
+    if (UNDER_ASAN && gettid() != getpid()) /* it gives up if it cannot set a new thread up */
+        return false;
     int error = trial_error_for(ALLOCATING);
     if (error)
         errno = error;
