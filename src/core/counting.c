@@ -1,37 +1,18 @@
 #include "core/counting.h"
 
-#include <sched.h>
 #include <string.h>
 
 #include "core/cpu_source.h"
 #include "core/lanes.h"
 #include "core/lock.h"
 #include "core/overflow.h"
-#include "core/thread.h"
 #include "core/values.h"
+#include "core/visits.h"
 #include "host/error.h"
 #include "host/tripwire.h"
 
 /* Arrays on the stack are sized to the set, as a signal handler's stack may be small. */
 #define AT_LEAST_ONE(count) ((count) ? (count) : 1)
-
-static bool is_owner(const struct eventset *set)
-{
-    return this_thread && set->owner == this_thread;
-}
-
-static bool is_plain(const struct eventset *set)
-{
-    if (set->lane_count != 1 || set->counter_count != set->member_count ||
-        set->member_count > PLAIN_MAX_EVENTS || set->overflow)
-        return false;
-    for (size_t i = 0; i < set->member_count; i++) {
-        const struct member *member = &set->members[i];
-        if (member->event->formula || member->event->gauge || member->counters[0] != i)
-            return false;
-    }
-    return !set->scope.multiplex && !set->scope.inherit && set->scope.granularity != PAPI_GRN_PROC;
-}
 
 static void clear_saved(struct eventset *set)
 {
@@ -73,7 +54,7 @@ int counting_prepare(struct eventset *set)
         return status;
     clear_saved(set);
     forget_highest(set);
-    if (is_plain(set))
+    if (counting_is_plain(set))
         enter_phase(set, PHASE_STOPPED, thread_identity() + THROUGH_SOURCE);
     return PAPI_OK;
 }
@@ -89,7 +70,7 @@ static int stop_lanes(struct eventset *set, size_t first, struct reading *now)
     return status;
 }
 
-__attribute__((noinline)) static int start_general(struct eventset *set)
+int counting_start_general(struct eventset *set)
 {
     bool was_intact = tripwire_is_intact();
     int status = set->overflow ? overflow_resume(set) : PAPI_OK;
@@ -106,34 +87,6 @@ __attribute__((noinline)) static int start_general(struct eventset *set)
     return status;
 }
 
-/* The first start of a plain set must add as little to its counts as any later one. */
-/* Takes the base again, so that the region does not see the way back from the source. Where that
- * fails, the source's snapshot stands. */
-__attribute__((noinline)) static int start_afresh(struct eventset *set)
-{
-    uintptr_t self = thread_identity();
-    direct_rebase(set);
-    enter_phase(set, PHASE_RUNNING, self);
-    return PAPI_OK;
-}
-
-int counting_start_plain(struct eventset *set)
-{
-    if (UNLIKELY(!may_go_short(set, PHASE_STOPPED))) {
-        int status = counting_prepare(set);
-        if (status || !may_go_short(set, PHASE_STOPPED))
-            return status ? status : start_general(set);
-    }
-    const struct lane *lane = set->lanes;
-    int status = lane->source->start(lane->group, set->base);
-    if (UNLIKELY(status))
-        return status;
-    if (lane->source->registers && lane->source->registers(lane->group, &set->registers))
-        return start_afresh(set);
-    enter_phase(set, PHASE_RUNNING, thread_identity() + THROUGH_SOURCE);
-    return PAPI_OK;
-}
-
 static int snapshot_lanes(struct eventset *set, bool innermost_last, struct reading *now)
 {
     int status = PAPI_OK;
@@ -143,34 +96,6 @@ static int snapshot_lanes(struct eventset *set, bool innermost_last, struct read
     }
     return status;
 }
-
-/* A signal handler must not wait for the visit, or the freezing, that it has interrupted. */
-static FAST_THREAD_LOCAL unsigned open_visits;
-
-static struct eventset *begin_visit(struct eventset *set)
-{
-    if (is_owner(set))
-        return NULL;
-    open_visits++;
-    for (set->visitors++; set->is_freezing && open_visits == 1; set->visitors++) {
-        set->visitors--;
-        while (set->is_freezing)
-            sched_yield();
-    }
-    return set;
-}
-
-static void end_visit(struct eventset *const *set)
-{
-    if (*set) {
-        (*set)->visitors--;
-        open_visits--;
-    }
-}
-
-/* Until the end of the block, an owner that exits neither freezes the set nor closes its groups. */
-#define VISIT(set)                                                                                 \
-    __attribute__((cleanup(end_visit), unused)) struct eventset *const visited = begin_visit(set)
 
 int counting_snapshot(struct eventset *set, bool innermost_last, struct reading *now)
 {
@@ -233,7 +158,7 @@ static int check_reading(const struct eventset *set, const long long *values)
     return PAPI_EINVAL;
 }
 
-__attribute__((noinline)) static int read_general(struct eventset *set, long long *values)
+int counting_read_general(struct eventset *set, long long *values)
 {
     struct reading now[AT_LEAST_ONE(set->counter_count)];
     int status = check_reading(set, values);
@@ -335,7 +260,7 @@ static int stop(struct eventset *set, long long *values)
     return copy_saved(set, values);
 }
 
-__attribute__((noinline)) static int stop_general(struct eventset *set, long long *values)
+int counting_stop_general(struct eventset *set, long long *values)
 {
     if (is_owner(set))
         return stop(set, values);
@@ -343,54 +268,12 @@ __attribute__((noinline)) static int stop_general(struct eventset *set, long lon
     return stop(set, values);
 }
 
-static void plain_subtract(const struct eventset *set, const struct reading *now, long long *values)
-{
-    const struct reading *base = set->base;
-    size_t count = set->member_count;
-    values[0] = plain_count(base, now);
-    for (size_t i = 1; i < count; i++)
-        values[i] = plain_count(&base[i], &now[i]);
-}
-
-int counting_read_plain(struct eventset *set, long long *values)
-{
-    if (UNLIKELY(!may_go_short(set, PHASE_RUNNING) || !values))
-        return read_general(set, values);
-    struct reading now[PLAIN_MAX_EVENTS];
-    int status = plain_snapshot(set, now);
-    if (!UNLIKELY(status))
-        plain_subtract(set, now, values);
-    return status;
-}
-
-int counting_stop_plain(struct eventset *set, long long *values)
-{
-    if (UNLIKELY(!may_go_short(set, PHASE_RUNNING)))
-        return stop_general(set, values);
-    struct reading now[PLAIN_MAX_EVENTS];
-    int status = set->lanes[0].source->stop(set->lanes[0].group, now);
-    if (UNLIKELY(status)) {
-        set->saved_status = status;
-        enter_phase(set, PHASE_STOPPED, 0);
-        return status;
-    }
-    plain_subtract(set, now, set->saved);
-    if (values)
-        plain_subtract(set, now, values);
-    enter_phase(set, PHASE_STOPPED, thread_identity() + THROUGH_SOURCE);
-    return PAPI_OK;
-}
-
 void counting_freeze(struct eventset *set)
 {
     struct reading now[AT_LEAST_ONE(set->counter_count)];
-    open_visits++;
-    set->is_freezing = true;
-    while (set->visitors)
-        sched_yield();
+    visits_suspend(set);
     save(set, stop_lanes(set, 0, now), now, PHASE_FROZEN);
-    set->is_freezing = false;
-    open_visits--;
+    visits_resume(set);
 }
 
 int counting_write(struct eventset *set, const long long *values)

@@ -16,8 +16,15 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+bool counting_is_plain(const struct eventset *set);
+
 /* Opens the counters for the calling thread, and the short way if the set is plain. */
 int counting_prepare(struct eventset *set);
+
+/* For any set, from any thread. A start follows counting_prepare(). */
+int counting_start_general(struct eventset *set);
+int counting_read_general(struct eventset *set, long long *values);
+int counting_stop_general(struct eventset *set, long long *values);
 int counting_take_general(struct eventset *set, long long *values);
 int counting_accum_general(struct eventset *set, long long *values);
 int counting_reset_general(struct eventset *set);

@@ -1,10 +1,9 @@
 #include "core/lanes.h"
 
-#include <sched.h>
-
 #include "core/cpu_source.h"
 #include "core/overflow.h"
 #include "core/thread.h"
+#include "core/visits.h"
 #include "host/error.h"
 
 static uint16_t counter_for(struct eventset *set, const struct term *term)
@@ -70,9 +69,7 @@ void lanes_close(struct eventset *set)
 {
     set->state &= PHASE_BITS;
     set->has_counted = false;
-    /* Not a plain load: a visitor who comes later must see that the set no longer runs. */
-    while (atomic_fetch_add(&set->visitors, 0))
-        sched_yield();
+    visits_wait(set);
     for (struct lane *lane = set->lanes; lane < set->lanes + set->lane_count; lane++) {
         if (lane->group)
             lane->source->close(lane->group);
