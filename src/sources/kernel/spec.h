@@ -29,9 +29,30 @@ static inline void spec_apply_modifiers(struct counter_spec *spec, const struct 
     spec->flags |= (name->host_only ? SPEC_NOT_IN_GUEST : 0);
 }
 
+static inline int spec_domain(const struct counter_spec *spec, const struct scope *scope)
+{
+    return spec->domain ? spec->domain : scope->domain;
+}
+
 static inline struct scope scope_of_caller(void)
 {
     return (struct scope){.domain = PAPI_DOM_USER, .granularity = PAPI_GRN_THR, .cpu = -1};
+}
+
+static inline bool scope_is_one_thread(const struct scope *scope)
+{
+    return scope->granularity == PAPI_GRN_THR && !scope->inherit;
+}
+
+/* The calling thread, wherever it runs, and nobody else. */
+static inline bool scope_is_only_caller(const struct scope *scope)
+{
+    return scope_is_one_thread(scope) && !scope->attached && scope->cpu < 0;
+}
+
+static inline bool scope_inherits(const struct scope *scope)
+{
+    return scope->inherit || scope->granularity == PAPI_GRN_PROC;
 }
 
 #endif

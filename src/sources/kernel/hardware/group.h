@@ -14,7 +14,4 @@ void hardware_close(struct group *base);
 int hardware_arm(struct group *base, size_t counter, uint64_t threshold, int signal);
 unsigned hardware_overflows(struct group *base, size_t counter, const siginfo_t *info);
 
-/* Whether these counters, together, could count the calling thread. */
-int hardware_rehearse(const struct counter_spec *counters, size_t count);
-
 #endif

@@ -17,7 +17,7 @@
 #include "host/mishap.h"
 #include "host/text_file.h"
 #include "sources/kernel/hardware/cores.h"
-#include "sources/kernel/hardware/group.h"
+#include "sources/kernel/hardware/seat.h"
 #include "sources/kernel/refusal.h"
 #include "sources/kernel/spec.h"
 
@@ -59,7 +59,7 @@ static int rehearse(const struct part *part, const struct core_type *core, bool 
     struct counter_spec terms[ROW_MAX_TERMS];
     for (size_t i = 0; i < part->term_count; i++)
         terms[i] = hybrid ? confined(part->terms[i], core) : part->terms[i];
-    return hardware_rehearse(terms, part->term_count);
+    return seat_rehearse(terms, part->term_count);
 }
 
 /* PAPI_ENOEVNT without a message if no row serves, PAPI_ECNFLCT if one would but is too large. */

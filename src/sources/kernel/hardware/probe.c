@@ -9,6 +9,7 @@
 #include "host/mishap.h"
 #include "sources/kernel/calls.h"
 #include "sources/kernel/hardware/group.h"
+#include "sources/kernel/hardware/seat.h"
 #include "sources/kernel/kernel.h"
 #include "sources/kernel/pmus.h"
 #include "sources/kernel/refusal.h"
@@ -130,7 +131,7 @@ static int most_that_fit(struct counter_spec spec)
     for (size_t i = 0; i < MOST_COUNTERS; i++)
         copies[i] = spec;
     size_t count = 0;
-    while (count < MOST_COUNTERS && hardware_rehearse(copies, count + 1) == PAPI_OK)
+    while (count < MOST_COUNTERS && seat_rehearse(copies, count + 1) == PAPI_OK)
         count++;
     return (int)count;
 }

@@ -12,6 +12,16 @@ static inline bool software_is_clock(uint64_t event)
     return event == PERF_COUNT_SW_CPU_CLOCK || event == PERF_COUNT_SW_TASK_CLOCK;
 }
 
+static inline bool software_is_minor_fault(uint64_t event)
+{
+    return event == PERF_COUNT_SW_PAGE_FAULTS || event == PERF_COUNT_SW_PAGE_FAULTS_MIN;
+}
+
+static inline bool software_is_fault(uint64_t event)
+{
+    return software_is_minor_fault(event) || event == PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+}
+
 /* These happen in the kernel by their nature, so to leave it out would count nothing. */
 static inline bool software_is_scheduling(uint64_t event)
 {
