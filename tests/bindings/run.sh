@@ -43,12 +43,14 @@ test_python() {
 }
 
 # The check looks for circular dependencies in a repository, so it is given an empty one.
+# Outside a UTF-8 locale it wants en_US, which a small system lacks.
 check_r_package() {
     mkdir -p repository/src/contrib
     touch repository/src/contrib/PACKAGES
     echo "options(repos = c(CRAN = 'file://$PWD/repository'))" >profile.R
     R CMD build "$PREFIX/source" >/dev/null
-    R_PROFILE_USER=$PWD/profile.R R CMD check --no-manual pbdPAPI_*.tar.gz >check.txt 2>&1 || true
+    LC_ALL=C.UTF-8 R_PROFILE_USER=$PWD/profile.R \
+        R CMD check --no-manual pbdPAPI_*.tar.gz >check.txt 2>&1 || true
     grep -x 'Status: OK' check.txt || { cat check.txt && return 1; }
 }
 

@@ -123,7 +123,7 @@ test("caches", needs = paste0("PAPI_L", 1:3, rep(c("_TCM", "_TCA", "_ICM", "_DCM
   stopifnot(
     runs == 2, identical(names(bench), c("sum(a)", "twice", "summarystats", "type")),
     identical(names(bench$summarystats), c("nreps", paste0("Avg.L", 1:3))),
-    !on_engine || near(bench$summarystats$Avg.L1, c(1, 2) * x[[1]], 0.05),
+    !on_engine || all(near(bench$summarystats$Avg.L1, c(1, 2) * x[[1]], 0.05)),
     dim(as.data.frame(bench)) == c(4, 4), grepl("2 Replications", capture.output(bench)[1])
   )
   pdf(NULL)
