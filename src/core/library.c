@@ -1,5 +1,6 @@
 #include "core/library.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -45,6 +46,7 @@ static void before_fork(void)
 
 static void after_fork_in_parent(void)
 {
+    fork_guard.saved_errno = errno; /* why the fork failed, if it did */
     lock_give_back(&fork_guard);
 }
 
@@ -85,11 +87,11 @@ static int start_up(int wanted)
     bool is_open = cpu_source();
     int status = threads_prepare();
     status = status || is_open ? status : cpu_source_choose();
-    status = status ? status : watch_forks();
     if (status)
         return status;
     level = wanted;
-    status = is_open ? PAPI_OK : catalogue_open();
+    status = watch_forks();
+    status = status || is_open ? status : catalogue_open();
     if (status) {
         level = PAPI_NOT_INITED;
         close_sources();
