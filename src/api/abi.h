@@ -1,5 +1,4 @@
-/* Where the binary interface of PAPI 7.0 and 7.1 differs from that of 7.2, which the core speaks.
- */
+/* Where the binary interfaces of PAPI 7.0 and 7.1 differ from 7.2's, which the core speaks. */
 #ifndef PAPILLON_API_ABI_H
 #define PAPILLON_API_ABI_H
 

@@ -2,12 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "events/presets.h"
 #include "host/error.h"
+#include "host/typed_text.h"
 #include "sources/engine/engine.h"
 #include "sources/kernel/kernel.h"
 
@@ -80,26 +79,17 @@ static int take_hardware(bool or_engine, bool asked)
     return or_engine ? take_engine(barrier.message) : take(&missing_source, barrier.message);
 }
 
-static bool says(const char *setting, const char *word)
-{
-    static const char padding[] = " \t\r\n\"'";
-    setting += strspn(setting, padding);
-    size_t length = strlen(word);
-    return strncasecmp(setting, word, length) == 0 &&
-           !setting[length + strspn(setting + length, padding)];
-}
-
 int cpu_source_choose(void)
 {
     const char *setting = secure_getenv("PAPILLON_SOURCE");
     notice_due = false;
-    if (!setting || says(setting, ""))
+    if (!setting || text_is_padding(setting))
         return take_hardware(PAPILLON_ENGINE, false);
-    if (says(setting, "auto"))
+    if (text_is_word(setting, "auto"))
         return take_hardware(PAPILLON_ENGINE, true);
-    if (says(setting, "hardware"))
+    if (text_is_word(setting, "hardware"))
         return take_hardware(false, true);
-    if (says(setting, "engine"))
+    if (text_is_word(setting, "engine"))
         return take_engine("PAPILLON_SOURCE asks for the engine");
     return fail(PAPI_EINVAL, "PAPILLON_SOURCE is \"%.60s\"; set it to auto, hardware or engine",
                 setting);

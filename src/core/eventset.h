@@ -16,8 +16,7 @@
 
 enum { SET_MAX_EVENTS = GROUP_MAX_COUNTERS };
 
-/* Up to this many events, each a counter of its own in one group without times, make a plain set.
- */
+/* A plain set has up to this many events, each its own counter in one group without times. */
 enum { PLAIN_MAX_EVENTS = 16 };
 
 enum phase {

@@ -15,20 +15,17 @@
 enum { DEFAULT_TICK_NS = 10000000, SHORTEST_TICK_NS = 100000 };
 
 /* The timer's kind and signal, the multiplexing slice and the debug level are only remembered. */
-#define DEFAULT_SETTINGS                                                                           \
-    {                                                                                              \
-        .timer = {ITIMER_PROF, SIGPROF, DEFAULT_TICK_NS, 0}, .slice_ns = DEFAULT_TICK_NS           \
-    }
+#define DEFAULTS .timer = {ITIMER_PROF, SIGPROF, DEFAULT_TICK_NS, 0}, .slice_ns = DEFAULT_TICK_NS
 
 static struct settings {
     PAPI_itimer_option_t timer;
     int slice_ns;
     PAPI_debug_option_t debug;
-} settings = DEFAULT_SETTINGS;
+} settings = {DEFAULTS};
 
 void options_reset(void)
 {
-    settings = (struct settings)DEFAULT_SETTINGS;
+    settings = (struct settings){DEFAULTS};
 }
 
 long options_tick_ns(void)

@@ -40,8 +40,7 @@ static bool counter_is_taken(const struct eventset *set, const struct member *wa
     return false;
 }
 
-/* The kernel would signal by its own clock, which includes the engine's time; the count does not.
- */
+/* The kernel would signal by its own clock, which unlike the count includes the engine's time. */
 static bool is_corrected_clock(const struct lane *lane, const struct member *member)
 {
     return member->event->quality == PAPILLON_ESTIMATED && lane->source != cpu_source();

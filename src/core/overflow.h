@@ -1,6 +1,5 @@
 /* Calling the program, or adding to a profile, each time that a count has advanced by a threshold.
- * The source sends a signal if it can; otherwise a timer of the thread's CPU time polls the count.
- */
+ * The source sends a signal if it can; else a timer of the thread's CPU time polls the count. */
 #ifndef PAPILLON_CORE_OVERFLOW_H
 #define PAPILLON_CORE_OVERFLOW_H
 

@@ -6,25 +6,15 @@
 #include <papi.h>
 
 #include "host/error.h"
+#include "host/typed_text.h"
 
 enum { MOST_TEXTS = 32, MOST_ENTRIES = 20000 };
-
-static const char blanks[] = " \t\r";
 
 /* The line that is being cut into fields. */
 struct fields {
     char *rest;
     char separators[2];
 };
-
-static char *trim(char *text)
-{
-    text += strspn(text, blanks);
-    char *end = text + strlen(text);
-    while (end > text && strchr(blanks, end[-1]))
-        *--end = '\0';
-    return text;
-}
 
 /* The mark that ends a field which is quoted as a whole; NULL for any other field. */
 static char *closing_mark(char *field, const char *separators, bool is_text)
@@ -53,7 +43,7 @@ static char *next_field(struct fields *fields, bool is_text)
         }
         fields->rest = end ? end + 1 : field;
         strsep(&fields->rest, fields->separators);
-        field = trim(field);
+        field = text_trim(field);
         if (*field || is_text)
             return field;
     }
@@ -172,7 +162,7 @@ static void read_heading(struct section *section, const char *pmu, bool has_pmu(
 static int read_line(char *line, int number, struct section *section,
                      const struct definition_reader *reader)
 {
-    line = trim(line);
+    line = text_trim(line);
     /* Whichever separator comes first is the line's. */
     struct fields fields = {line, {line[strcspn(line, ",;\t")]}};
     const char *keyword = next_field(&fields, false), *name = next_field(&fields, false);

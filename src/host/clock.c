@@ -1,7 +1,6 @@
 #include "host/clock.h"
 
 #include <stdatomic.h>
-#include <time.h>
 
 #include "host/mishap.h"
 #include "host/processor.h"
@@ -9,16 +8,16 @@
 
 enum { ASSUMED_KHZ = 1000000 };
 
-static uint64_t read_clock(clockid_t clock)
+uint64_t clock_read_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return timespec_ns(now);
 }
 
 uint64_t clock_real_ns(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_read_ns(CLOCK_MONOTONIC);
 }
 
 /* The first answer stands, as for the frequency below. */
@@ -28,7 +27,7 @@ uint64_t clock_epoch_ns(void)
     uint64_t known = atomic_load_explicit(&offset, memory_order_relaxed);
     if (!known) {
         atomic_compare_exchange_strong(&offset, &known,
-                                       read_clock(CLOCK_REALTIME) - clock_real_ns());
+                                       clock_read_ns(CLOCK_REALTIME) - clock_real_ns());
         known = offset;
     }
     return clock_real_ns() + known;
@@ -36,7 +35,7 @@ uint64_t clock_epoch_ns(void)
 
 uint64_t clock_thread_cpu_ns(void)
 {
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static uint64_t find_nominal_khz(void)

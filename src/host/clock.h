@@ -2,7 +2,14 @@
 #define PAPILLON_HOST_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
+static inline uint64_t timespec_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+uint64_t clock_read_ns(clockid_t clock);
 uint64_t clock_real_ns(void);  /* never set back */
 uint64_t clock_epoch_ns(void); /* the same clock, counted from 1970 */
 uint64_t clock_thread_cpu_ns(void);

@@ -27,12 +27,6 @@ static const struct vendor {
     {PAPI_VENDOR_ARM_APM, "ARM_APM"},           {PAPI_VENDOR_ARM_QUALCOMM, "ARM_QUALCOMM"},
 };
 
-static int number_field(const char *text, const char *key)
-{
-    const char *value = text_field(text, key);
-    return value ? (int)strtol(value, NULL, 0) : 0;
-}
-
 static void copy_field(char copy[PAPI_MAX_STR_LEN], const char *text, const char *key)
 {
     const char *value = text_field(text, key);
@@ -42,11 +36,11 @@ static void copy_field(char copy[PAPI_MAX_STR_LEN], const char *text, const char
 
 static void identify_arm(PAPI_hw_info_t *info, const char *cpuinfo)
 {
-    info->vendor = number_field(cpuinfo, "CPU implementer");
-    info->cpuid_family = number_field(cpuinfo, "CPU architecture");
-    info->cpuid_model = number_field(cpuinfo, "CPU part");
-    info->cpuid_stepping = number_field(cpuinfo, "CPU variant");
-    info->revision = (float)number_field(cpuinfo, "CPU revision");
+    info->vendor = (int)text_field_number(cpuinfo, "CPU implementer");
+    info->cpuid_family = (int)text_field_number(cpuinfo, "CPU architecture");
+    info->cpuid_model = (int)text_field_number(cpuinfo, "CPU part");
+    info->cpuid_stepping = (int)text_field_number(cpuinfo, "CPU variant");
+    info->revision = (float)text_field_number(cpuinfo, "CPU revision");
     snprintf(info->vendor_string, sizeof info->vendor_string, "ARM_%#x", info->vendor);
     snprintf(info->model_string, sizeof info->model_string, "ARMv%d part %#x", info->cpuid_family,
              info->cpuid_model);
@@ -55,9 +49,9 @@ static void identify_arm(PAPI_hw_info_t *info, const char *cpuinfo)
 static void identify_x86(PAPI_hw_info_t *info, const char *cpuinfo)
 {
     copy_field(info->vendor_string, cpuinfo, "vendor_id");
-    info->cpuid_family = number_field(cpuinfo, "cpu family");
-    info->cpuid_model = number_field(cpuinfo, "model");
-    info->cpuid_stepping = number_field(cpuinfo, "stepping");
+    info->cpuid_family = (int)text_field_number(cpuinfo, "cpu family");
+    info->cpuid_model = (int)text_field_number(cpuinfo, "model");
+    info->cpuid_stepping = (int)text_field_number(cpuinfo, "stepping");
     info->revision = (float)info->cpuid_stepping;
 }
 

@@ -104,12 +104,6 @@ const PAPI_shlib_info_t *process_libraries(void)
     return status ? NULL : &published;
 }
 
-static long long kib(const char *status, const char *key)
-{
-    const char *value = text_field(status, key);
-    return value ? strtoll(value, NULL, 10) : 0;
-}
-
 int process_memory(PAPI_dmem_info_t *info)
 {
     char status[16384]; /* a long list of groups precedes the sizes */
@@ -117,18 +111,18 @@ int process_memory(PAPI_dmem_info_t *info)
     if (!text_field(status, "VmSize"))
         return fail(PAPI_ESYS, "cannot read the process's sizes in /proc/self/status; mount /proc");
     *info = (PAPI_dmem_info_t){
-        .peak = kib(status, "VmPeak"),
-        .size = kib(status, "VmSize"),
-        .resident = kib(status, "VmRSS"),
-        .high_water_mark = kib(status, "VmHWM"),
-        .shared = kib(status, "RssFile") + kib(status, "RssShmem"),
-        .text = kib(status, "VmExe"),
-        .library = kib(status, "VmLib"),
-        .heap = kib(status, "VmData"),
-        .locked = kib(status, "VmLck"),
-        .stack = kib(status, "VmStk"),
+        .peak = text_field_number(status, "VmPeak"),
+        .size = text_field_number(status, "VmSize"),
+        .resident = text_field_number(status, "VmRSS"),
+        .high_water_mark = text_field_number(status, "VmHWM"),
+        .shared = text_field_number(status, "RssFile") + text_field_number(status, "RssShmem"),
+        .text = text_field_number(status, "VmExe"),
+        .library = text_field_number(status, "VmLib"),
+        .heap = text_field_number(status, "VmData"),
+        .locked = text_field_number(status, "VmLck"),
+        .stack = text_field_number(status, "VmStk"),
         .pagesize = getpagesize(),
-        .pte = kib(status, "VmPTE"),
+        .pte = text_field_number(status, "VmPTE"),
     };
     return PAPI_OK;
 }

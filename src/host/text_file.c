@@ -81,6 +81,21 @@ const char *text_field(const char *text, const char *key)
     return NULL;
 }
 
+long long text_field_number(const char *text, const char *key)
+{
+    const char *value = text_field(text, key);
+    return value ? strtoll(value, NULL, 0) : 0;
+}
+
+/* The name is the second, and may have blanks and brackets in it. */
+const char *text_stat_field(const char *text, int number)
+{
+    const char *field = strrchr(text, ')');
+    for (int passed = 2; field && passed < number; passed++)
+        field = strchr(field + 1, ' ');
+    return field;
+}
+
 struct span {
     unsigned long first, last;
 };

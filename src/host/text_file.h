@@ -5,9 +5,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-
-/* What users put between the items of a setting, and the quotes that they leave around it. */
-#define LIST_SEPARATORS ",; \t\r\n\"'"
 #include <stdint.h>
 
 /* As much of the file as fits, less its last newline. The text is empty on failure. */
@@ -19,6 +16,12 @@ uint64_t text_file_number(const char *path_format, ...) __attribute__((format(pr
 
 /* What follows the colon on the first line of the form "key : value"; NULL if there is none. */
 const char *text_field(const char *text, const char *key);
+
+/* The number there, decimal or after 0x; 0 if there is none. */
+long long text_field_number(const char *text, const char *key);
+
+/* A field of /proc/PID/stat after the command's name, as proc(5) numbers them; NULL if missing. */
+const char *text_stat_field(const char *text, int number);
 
 /* The members of a list such as "0-3,8". */
 unsigned cpu_list_size(const char *list);

@@ -176,8 +176,7 @@ int folder_publish(const struct folder *folder, int *number, const struct result
     return file < 0 ? cannot_write(path) : write_results(file, path, results);
 }
 
-/* The folder's time tells runs apart. The file system's own stamp is coarse, or another machine's.
- */
+/* The folder's time tells runs apart. A file system's stamp is coarse, or another machine's. */
 void folder_release(const struct folder *folder, const char *journal)
 {
     struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};

@@ -30,8 +30,7 @@ int folder_number_in(const char *path);
 bool folder_find_journal(const struct folder *folder, bool visit(const char *path, void *context),
                          void *context);
 
-/* Makes the folders, and a journal for `*number` or a spare one. Gives its descriptor or an error.
- */
+/* Makes the folders, and a journal for `*number` or a spare one. Gives its descriptor, or fails. */
 int folder_claim(const struct folder *folder, int *number);
 
 /* Writes a new file of results, under `*number` or a spare one. It overwrites nothing. */

@@ -1,6 +1,5 @@
 /* The memory in which the regions are recorded. It is a mapped file, so that it outlasts a killed
- * process; without a file, or with the disk full, it is ordinary memory. Hold the library's lock.
- */
+ * process; without a file, or on a full disk, it is ordinary memory. Hold the library's lock. */
 #ifndef PAPILLON_REGIONS_JOURNAL_H
 #define PAPILLON_REGIONS_JOURNAL_H
 

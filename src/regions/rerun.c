@@ -11,6 +11,7 @@
 
 #include <papi.h>
 
+#include "host/clock.h"
 #include "host/error.h"
 #include "host/text_file.h"
 #include "regions/journal.h"
@@ -20,24 +21,12 @@ enum { NS_PER_SECOND = 1000000000, LOCK_POLL_US = 2000, LOCK_POLLS = 2500, START
 
 static uint64_t loaded_at;
 
-static uint64_t to_ns(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
-static uint64_t now_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return to_ns(now);
-}
-
 /* This runs before a sanitizer has set up its own clock_gettime. */
 __attribute__((constructor)) static void note_loading(void)
 {
     struct timespec now = {0};
     syscall(SYS_clock_gettime, CLOCK_REALTIME, &now);
-    loaded_at = to_ns(now);
+    loaded_at = timespec_ns(now);
 }
 
 uint64_t rerun_loaded_at(void)
@@ -50,13 +39,11 @@ static uint64_t launched_at(void)
 {
     char text[1024];
     text_file_read(text, sizeof text, "/proc/%d/stat", (int)getppid());
-    const char *field = strrchr(text, ')');
-    for (int number = 2; field && number < START_TIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
+    const char *field = text_stat_field(text, START_TIME_FIELD);
     if (!field)
         return 0;
     uint64_t since_boot = strtoull(field, NULL, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-    return now_on(CLOCK_REALTIME) - now_on(CLOCK_BOOTTIME) + since_boot;
+    return clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME) + since_boot;
 }
 
 /* 0 if it is missing or empty. */
@@ -69,7 +56,7 @@ static uint64_t filled_at(const char *path)
     while (entries <= 2 && readdir(folder))
         entries++;
     struct stat status;
-    uint64_t time = entries > 2 && !fstat(dirfd(folder), &status) ? to_ns(status.st_mtim) : 0;
+    uint64_t time = entries > 2 && !fstat(dirfd(folder), &status) ? timespec_ns(status.st_mtim) : 0;
     closedir(folder);
     return time;
 }

@@ -10,10 +10,8 @@
 #include "core/catalogue.h"
 #include "events/groups/groups.h"
 #include "host/error.h"
+#include "host/typed_text.h"
 #include "regions/notice.h"
-
-#define BLANKS " \t\r\n\"'"
-#define SEPARATORS BLANKS ",;"
 
 enum { DEFAULT_SINGLE_CALLS = 10000, LARGEST_NUMBER = 1000000000 };
 
@@ -24,25 +22,15 @@ static const char default_events[] = "perf::TASK-CLOCK,PAPI_TOT_INS,PAPI_TOT_CYC
 static const char *setting(const char *variable)
 {
     const char *text = secure_getenv(variable);
-    text = text ? text + strspn(text, SEPARATORS) : "";
+    text = text ? text + strspn(text, LIST_SEPARATORS) : "";
     return *text ? text : NULL;
-}
-
-static bool is_blank(const char *text)
-{
-    return !text[strspn(text, BLANKS)];
-}
-
-static bool is_word(const char *text, const char *word)
-{
-    return text && !strncasecmp(text, word, strlen(word)) && is_blank(text + strlen(word));
 }
 
 static bool is_on(const char *variable)
 {
     const char *text = setting(variable);
-    return text && !is_word(text, "0") && !is_word(text, "no") && !is_word(text, "off") &&
-           !is_word(text, "false");
+    return text && !text_is_word(text, "0") && !text_is_word(text, "no") &&
+           !text_is_word(text, "off") && !text_is_word(text, "false");
 }
 
 static int number(const char *variable, int otherwise)
@@ -52,7 +40,7 @@ static int number(const char *variable, int otherwise)
         return otherwise;
     char *end;
     long long value = strtoll(text, &end, 10);
-    if (end > text && is_blank(end) && value >= 0 && value <= LARGEST_NUMBER)
+    if (end > text && text_is_padding(end) && value >= 0 && value <= LARGEST_NUMBER)
         return (int)value;
     notice(fail(PAPI_EINVAL, "%s=%.40s is ignored; write a number from 0 to %d in digits alone",
                 variable, text, LARGEST_NUMBER));
@@ -71,8 +59,9 @@ static int find_rank(void)
 
 struct region_settings region_settings_read(void)
 {
+    const char *events = setting("PAPI_EVENTS");
     return (struct region_settings){
-        .is_off = is_word(setting("PAPI_EVENTS"), "none"),
+        .is_off = events && text_is_word(events, "none"),
         .multiplex = is_on("PAPI_MULTIPLEX"),
         .report = is_on("PAPI_REPORT"),
         .verbose = is_on("PAPI_HL_VERBOSE"),
@@ -85,16 +74,16 @@ struct region_settings region_settings_read(void)
 static const char *take_name(const char *text, char *name, size_t size)
 {
     size_t length = 0;
-    while (*text && !strchr(SEPARATORS, *text)) {
+    while (*text && !strchr(LIST_SEPARATORS, *text)) {
         char last = *text++;
         if (length + 1 < size)
             name[length++] = last;
-        const char *next = text + strspn(text, BLANKS);
+        const char *next = text + strspn(text, PADDING);
         if (strchr("=:", last) || *next == '=' || *next == ':')
             text = next;
     }
     name[length] = '\0';
-    return text + strspn(text, SEPARATORS);
+    return text + strspn(text, LIST_SEPARATORS);
 }
 
 static bool take_suffix(char *name, const char *suffix)

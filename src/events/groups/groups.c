@@ -8,7 +8,7 @@
 #include <papi.h>
 
 #include "host/error.h"
-#include "host/text_file.h"
+#include "host/typed_text.h"
 
 enum { LARGEST_FILE = 256 << 10 };
 

@@ -8,16 +8,9 @@
 
 #include "events/groups/groups.h"
 #include "host/error.h"
+#include "host/typed_text.h"
 
 enum { FORMULA_BYTES = 1024, PIECE_BYTES = 64, MOST_DIGITS = 18, MOST_ENTRIES = 4096 };
-
-static char *trim(char *text)
-{
-    text += strspn(text, " \t\r");
-    for (char *end = text + strlen(text); end > text && strchr(" \t\r", end[-1]);)
-        *--end = '\0';
-    return text;
-}
 
 /* A hyphen belongs to a name such as perf::TASK-CLOCK, and anywhere else it subtracts. */
 static size_t name_length(const char *text)
@@ -122,7 +115,7 @@ static void drop_group(struct metric_group **link)
 
 static int begin_group(struct metric_group **link, char *heading, struct metric_group **group)
 {
-    const char *name = trim(strsep(&heading, "]"));
+    const char *name = text_trim(strsep(&heading, "]"));
     if (!heading || !*name || strpbrk(name, " \t,;=:"))
         return fail(PAPI_EINVAL, "a group's name is one word in brackets, as in [mine]");
     while (*link)
@@ -130,7 +123,7 @@ static int begin_group(struct metric_group **link, char *heading, struct metric_
             link = &(*link)->next;
         else
             drop_group(link);
-    struct metric_group added = {.name = strdup(name), .description = strdup(trim(heading))};
+    struct metric_group added = {.name = strdup(name), .description = strdup(text_trim(heading))};
     *group = added.name && added.description ? malloc(sizeof added) : NULL;
     if (!*group) {
         free(added.name);
@@ -157,10 +150,10 @@ static int parse_line(struct metric_group **groups, char *line, struct metric_gr
         return begin_group(groups, line + 1, group);
     if (!*group)
         return fail(PAPI_EINVAL, "a group's name must come first, as in [mine]");
-    const char *label = trim(strsep(&line, strncasecmp(line, "events", 6) ? "=" : "=:"));
+    const char *label = text_trim(strsep(&line, strncasecmp(line, "events", 6) ? "=" : "=:"));
     if (!line || !*label)
         return fail(PAPI_EINVAL, "write \"events = EVENT, ...\" or \"LABEL = FORMULA\"");
-    return strcasecmp(label, "events") ? add_metric(*group, label, unquote(trim(line)))
+    return strcasecmp(label, "events") ? add_metric(*group, label, unquote(text_trim(line)))
                                        : names_add_list(&(*group)->events, line);
 }
 
@@ -174,7 +167,7 @@ int groups_parse(struct metric_group **groups, char *text, const char *origin)
     for (int number = 1, entries = 0; text; number++) {
         char *line = strsep(&text, line_end);
         line[strcspn(line, "#")] = '\0';
-        line = trim(line);
+        line = text_trim(line);
         if (!*line || *line == ';')
             continue;
         if (++entries > MOST_ENTRIES)

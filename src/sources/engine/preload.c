@@ -19,7 +19,7 @@
 #include "hold.h"
 #include "host/error.h"
 #include "host/mishap.h"
-#include "host/text_file.h"
+#include "host/typed_text.h"
 #include "loader.h"
 #include "run.h"
 #include "settings.h"

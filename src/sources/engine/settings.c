@@ -12,7 +12,7 @@
 #include "host/caches.h"
 #include "host/error.h"
 #include "host/mishap.h"
-#include "host/text_file.h"
+#include "host/typed_text.h"
 
 enum {
     KIB = 1024,

@@ -91,7 +91,7 @@ int refusal_to_open(int error, const struct perf_event_attr *attr, pid_t thread,
     case ENFILE:
         return fail_descriptors();
     case ENOMEM:
-        return refusal_no_memory();
+        return fail_memory();
     case ESRCH:
         return fail(PAPI_ESYS, "there is no thread or process %d to count; it may have exited",
                     (int)thread);
@@ -138,9 +138,4 @@ int refusal_counters_taken(void)
                     "kernel.nmi_watchdog=0` as root, remove an event, or use PAPI_set_multiplex");
     return fail(PAPI_ECNFLCT, "too few counters are free; stop any other profiler or monitoring "
                               "agent, remove an event, or use PAPI_set_multiplex");
-}
-
-int refusal_no_memory(void)
-{
-    return fail(PAPI_ENOMEM, "there is no memory left for counters; free some and try again");
 }

@@ -13,6 +13,5 @@ int refusal_no_pmu(void);
 int refusal_too_many(void);
 int refusal_counters_taken(void);
 int refusal_to_enable(int error);
-int refusal_no_memory(void);
 
 #endif

@@ -93,7 +93,7 @@ static int open_for_thread(struct plan *plan, pid_t thread, bool first, size_t t
     if (status != PAPI_OK || plan->count == 0)
         return status;
     if (first && !reserve(plan, thread_count))
-        return refusal_no_memory();
+        return fail_memory();
     for (size_t i = 0; i < plan->count && status == PAPI_OK; i++)
         if (!plan->wishes[i].granted)
             status = open_team(plan, &plan->wishes[i]);

@@ -9,7 +9,6 @@
 #include "host/error.h"
 #include "host/text_file.h"
 #include "sources/kernel/calls.h"
-#include "sources/kernel/refusal.h"
 
 struct survey {
     struct thread_list *list;
@@ -57,7 +56,7 @@ int thread_list_read(struct thread_list *list, pid_t thread)
     if (error == EMFILE || error == ENFILE)
         return fail_descriptors();
     return survey.out_of_memory
-               ? refusal_no_memory()
+               ? fail_memory()
                : fail(PAPI_ESYS, "%s lists no threads; the process has exited, or /proc is missing",
                       folder);
 }

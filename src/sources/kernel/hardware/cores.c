@@ -2,25 +2,18 @@
 
 #include <linux/perf_event.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "events/cpus/generic.h"
 #include "host/mishap.h"
 #include "host/text_file.h"
-#include "sources/kernel/calls.h"
 #include "sources/kernel/hardware/probe.h"
+#include "sources/kernel/hardware/sysfs_events.h"
 #include "sources/kernel/spec.h"
 
 enum { ARM_COMMON_EVENTS = 64 };
 enum trust { UNTRIED, TRUSTED, SILENT };
-
-static unsigned number_in(const char *text, const char *key)
-{
-    const char *field = text_field(text, key);
-    return field ? (unsigned)strtoul(field, NULL, 0) : 0;
-}
 
 static struct cpu_identity identify_x86(const struct pmu *pmu)
 {
@@ -29,8 +22,8 @@ static struct cpu_identity identify_x86(const struct pmu *pmu)
     return (struct cpu_identity){.vendor = strstr(text, "GenuineIntel")   ? CPU_INTEL
                                            : strstr(text, "AuthenticAMD") ? CPU_AMD
                                                                           : CPU_UNKNOWN,
-                                 .family = number_in(text, "cpu family"),
-                                 .model = number_in(text, "model"),
+                                 .family = (unsigned)text_field_number(text, "cpu family"),
+                                 .model = (unsigned)text_field_number(text, "model"),
                                  .efficiency_core = strcmp(pmu->name, "cpu") != 0 &&
                                                     strcmp(pmu->name, "cpu_core") != 0};
 }
@@ -66,12 +59,11 @@ void core_types_read(struct core_types *types)
     *types = (struct core_types){.count = cores->count ? cores->count : 1};
     for (size_t k = 0; k < cores->count; k++)
         types->list[k] = describe(&cores->units[k]);
-    struct core_types *none = NULL, *copy = types->list->model && !mishap_since(mark)
-                                                ? malloc(sizeof *copy)
-                                                : NULL;
-    if (copy)
-        *copy = *types;
-    if (copy && !atomic_compare_exchange_strong(&kept, &none, copy))
+    struct core_types *none = NULL, *copy;
+    if (!types->list->model || mishap_since(mark) || !(copy = malloc(sizeof *copy)))
+        return;
+    *copy = *types;
+    if (!atomic_compare_exchange_strong(&kept, &none, copy))
         free(copy);
 }
 
@@ -96,11 +88,9 @@ static bool arm_announces(const struct pmu *pmu, uint64_t number)
     static _Atomic uint64_t kept[MAX_CORE_TYPES];
     _Atomic uint64_t *events = &kept[pmu - pmus_of_cores()->units];
     if (!*events) {
-        char folder[sizeof PMU_FOLDER + PMU_NAME_BYTES + sizeof "/events"];
-        snprintf(folder, sizeof folder, PMU_FOLDER "/%s/events", pmu->name);
         struct announcements found = {pmu, 0};
         unsigned mark = mishap_mark();
-        kernel_list(folder, note_announcement, &found);
+        sysfs_list_events(pmu, note_announcement, &found);
         *events = mishap_since(mark) ? 0 : found.events;
     }
     return *events >> number & 1;

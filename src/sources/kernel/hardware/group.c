@@ -9,7 +9,6 @@
 #include "sources/kernel/calls.h"
 #include "sources/kernel/hardware/seat.h"
 #include "sources/kernel/kernel.h"
-#include "sources/kernel/refusal.h"
 #include "sources/kernel/spec.h"
 
 struct hardware_group {
@@ -58,7 +57,7 @@ int hardware_open(const struct counter_spec *counters, size_t count, const struc
     struct hardware_group *group =
         lines_new(sizeof *group + count * (sizeof *counters + sizeof *group->thresholds));
     if (!group)
-        return refusal_no_memory();
+        return fail_memory();
     memcpy(group->counters, counters, count * sizeof *counters);
     group->thresholds = (uint64_t *)(group->counters + count);
     group->base = (struct group){.source = &hardware_source, .snapshot = snapshot};

@@ -12,7 +12,6 @@
 #include "sources/kernel/hardware/cores.h"
 #include "sources/kernel/hardware/sysfs_events.h"
 #include "sources/kernel/hardware/vendor_names.h"
-#include "sources/kernel/refusal.h"
 #include "sources/kernel/spec.h"
 #include "sources/kernel/teams.h"
 

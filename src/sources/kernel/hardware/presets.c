@@ -18,10 +18,9 @@
 #include "host/text_file.h"
 #include "sources/kernel/hardware/cores.h"
 #include "sources/kernel/hardware/seat.h"
-#include "sources/kernel/refusal.h"
 #include "sources/kernel/spec.h"
 
-enum { PRESET_SLOTS = 128, FORMULA_BYTES = 256 };
+enum { FORMULA_BYTES = 256 };
 
 struct resolved {
     struct recipe recipe;
@@ -221,14 +220,14 @@ static int resolve(int code, struct resolved *preset)
 
 int hardware_find_preset(int code, struct recipe *recipe)
 {
-    static struct resolved *_Atomic found[PRESET_SLOTS];
-    unsigned index = (unsigned)code & ~(unsigned)PAPI_PRESET_MASK;
-    if (index >= PRESET_SLOTS || !preset_of(code))
+    static struct resolved *_Atomic found[PRESET_COUNT];
+    int index = preset_index(code);
+    if (!preset_of(code))
         return fail(PAPI_ENOEVNT, "%#x is not a preset's code; papi_avail lists them", code);
     if (!found[index]) {
         struct resolved *none = NULL, *preset = calloc(1, sizeof *preset);
         unsigned mark = mishap_mark();
-        int status = preset ? mishap_check(mark, resolve(code, preset)) : refusal_no_memory();
+        int status = preset ? mishap_check(mark, resolve(code, preset)) : fail_memory();
         if (status != PAPI_OK || !atomic_compare_exchange_strong(&found[index], &none, preset))
             free(preset);
         if (status != PAPI_OK)

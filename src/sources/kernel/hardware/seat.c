@@ -5,7 +5,6 @@
 #include "host/error.h"
 #include "sources/kernel/calls.h"
 #include "sources/kernel/pmus.h"
-#include "sources/kernel/refusal.h"
 #include "sources/kernel/spec.h"
 
 bool spec_is_on_core(const struct counter_spec *spec)
@@ -92,7 +91,7 @@ static int rehearse_on_caller(struct teams_request request)
 {
     struct counter_spec *counters = calloc(request.count, sizeof *counters);
     if (!counters)
-        return refusal_no_memory();
+        return fail_memory();
     size_t count = 0;
     for (size_t i = 0; i < request.count; i++) {
         bool shares_its_cpu = request.counters[i].cpu == request.counters[0].cpu;

@@ -14,11 +14,11 @@
 /* A newer library than the header has more PMUs. */
 enum { PMU_NUMBERS = PFM_PMU_MAX + 2048 };
 
-#define FUNCTIONS(X)                                                                               \
-    X(initialize)                                                                                  \
-    X(strerror)                                                                                    \
-    X(get_os_event_encoding)                                                                       \
-    X(get_pmu_info) X(get_event_info) X(get_event_next) X(get_event_attr_info)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(initialize) X(strerror) X(get_os_event_encoding) X(get_pmu_info) X(get_event_info) \
+    X(get_event_next) X(get_event_attr_info)
+/* clang-format on */
 #define AS_POINTER(name) __typeof__(pfm_##name) *(name);
 #define AS_LOOKUP(name) found &= (pfm.name = dlsym(library, "pfm_" #name)) != NULL;
 

@@ -6,10 +6,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 
+#include "host/clock.h"
 #include "host/text_file.h"
 #include "sources/kernel/calls.h"
 
@@ -92,18 +92,15 @@ static bool read_migrations(const struct accounts *accounts, uint64_t *counts)
            add_field(text, "se.nr_migrations", &counts[PERF_COUNT_SW_CPU_MIGRATIONS]);
 }
 
-/* Minor and major faults are the 8th and 10th fields after the command's name. */
 static bool read_faults(const struct accounts *accounts, uint64_t *counts)
 {
+    enum { MINOR_FIELD = 10, MAJOR_FIELD = 12 };
     char text[512];
-    uint64_t fields[10];
-    const char *at = read_file(accounts, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
-        at = at ? strchr(at + 1, ' ') : NULL;
-        fields[i] = at ? strtoull(at, NULL, 10) : 0;
-    }
-    set_faults(counts, fields[7], fields[9]);
-    return at != NULL;
+    if (!read_file(accounts, "stat", text, sizeof text) || !text_stat_field(text, MAJOR_FIELD))
+        return false;
+    set_faults(counts, strtoull(text_stat_field(text, MINOR_FIELD), NULL, 10),
+               strtoull(text_stat_field(text, MAJOR_FIELD), NULL, 10));
+    return true;
 }
 
 /* This is how Linux numbers the clock of another thread in the same process. */
@@ -121,7 +118,7 @@ static bool read_clock(const struct accounts *accounts, uint64_t *counts)
     struct timespec time = {0};
     char text[96];
     bool found = clock_gettime(clock_of(accounts), &time) == 0;
-    uint64_t ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    uint64_t ns = timespec_ns(time);
     if (!found && (found = read_file(accounts, "schedstat", text, sizeof text)))
         ns = strtoull(text, NULL, 10);
     counts[PERF_COUNT_SW_CPU_CLOCK] = counts[PERF_COUNT_SW_TASK_CLOCK] = ns;

@@ -161,7 +161,7 @@ int software_open(const struct counter_spec *counters, size_t count, const struc
     struct software_group *group = lines_new(
         sizeof *group + count * (sizeof(struct tally) + sizeof *counters + sizeof(uint64_t)));
     if (!group)
-        return refusal_no_memory();
+        return fail_memory();
     group->base = (struct group){.source = &software_source, .snapshot = software_snapshot};
     group->owner = scope->attached ? NO_CALLER : caller_identify();
     group->process = getpid();

@@ -18,8 +18,7 @@ struct lull {
     bool sees_faults;
 };
 
-/* For the calling thread, and its faults in these PAPI_DOM_* levels, if any. Holds no descriptor.
- */
+/* For the calling thread, and any faults in these PAPI_DOM_* levels. Holds no descriptor. */
 void lull_open(struct lull *lull, int fault_domain);
 void lull_close(struct lull *lull);
 

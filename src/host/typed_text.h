@@ -1,0 +1,35 @@
+/* Settings and files as users type them. */
+#ifndef PAPILLON_HOST_TYPED_TEXT_H
+#define PAPILLON_HOST_TYPED_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+#include <strings.h>
+
+/* What users leave around a setting, and what they put between its items. */
+#define PADDING " \t\r\n\"'"
+#define LIST_SEPARATORS ",;" PADDING
+
+static inline bool text_is_padding(const char *text)
+{
+    return !text[strspn(text, PADDING)];
+}
+
+/* In any letter case, and whatever padding is around it. */
+static inline bool text_is_word(const char *text, const char *word)
+{
+    text += strspn(text, PADDING);
+    return !strncasecmp(text, word, strlen(word)) && text_is_padding(text + strlen(word));
+}
+
+/* Cuts the blanks off both ends of a line or a field. */
+static inline char *text_trim(char *text)
+{
+    static const char blanks[] = " \t\r";
+    text += strspn(text, blanks);
+    for (char *end = text + strlen(text); end > text && strchr(blanks, end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+#endif
