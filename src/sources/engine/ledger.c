@@ -214,8 +214,8 @@ const char *ledger_read(struct ledger *ledger, uint64_t *tally)
     return ledger->lost ? ledger->loss : NULL;
 }
 
-/* One that waits for a CPU inside a system call is settled, but not asleep. */
-static bool is_runnable(pid_t pid)
+/* The letter of /proc/PID/stat, or 0. */
+static char state_of(pid_t pid)
 {
     char path[32], status[64] = "";
     struct text text = TEXT_IN(path);
@@ -224,33 +224,38 @@ static bool is_runnable(pid_t pid)
     text_add(&text, "/stat");
     long file = SYS(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return false;
+        return 0;
     long length = SYS(SYS_read, file, status, sizeof status);
     SYS(SYS_close, file);
     for (long i = length - 3; i > 0; i--)
         if (status[i] == ')')
-            return status[i + 2] == 'R';
-    return false;
+            return status[i + 2];
+    return 0;
 }
 
 enum activity { ALL_GONE, ALL_SETTLED, SOME_RUNNING };
 
+/* One that waits for a CPU inside a system call is settled, but not asleep. */
 static enum activity survey(struct ledger *ledger)
 {
     enum activity activity = ALL_GONE;
     for (unsigned i = 0; i < ledger->visitor_count; i++) {
         struct visitor *visitor = &ledger->visitors[i];
         check_visitor(ledger, visitor);
-        if (visitor->pid && (visitor->standing != SETTLED || is_runnable(visitor->pid)))
+        pid_t pid = visitor->pid;
+        if (!pid)
+            continue;
+        char state = state_of(pid);
+        if (visitor->standing != SETTLED || state == 'R')
             return SOME_RUNNING;
-        activity = visitor->pid ? ALL_SETTLED : activity;
+        activity = state == 'Z' ? activity : ALL_SETTLED;
     }
     return activity;
 }
 
 static uint64_t progress(struct ledger *ledger)
 {
-    uint64_t sum = 0;
+    uint64_t sum = ledger->admissions; /* which a survey may have passed by */
     lock(ledger);
     for (int i = 0; i < TALLY_COUNT; i++)
         sum += ledger->tally[i];
@@ -258,26 +263,30 @@ static uint64_t progress(struct ledger *ledger)
     return sum;
 }
 
-/* A busy child is settled during each system call, so only totals that stand still show rest. */
-void ledger_await_visitors(struct ledger *ledger)
+/* A busy child is settled during each system call, so only totals that stand still show rest. One
+ * that never arrives was killed first, and has done nothing. */
+bool ledger_await_visitors(struct ledger *ledger)
 {
-    if (!ledger->visitor_count)
-        return;
+    if (!ledger->unborn && !ledger->visitor_count)
+        return false;
     uint64_t began = monotonic_ns(), last_active = began, seen = progress(ledger);
-    enum activity activity;
-    for (unsigned attempt = 0; !ledger->lost && (activity = survey(ledger)) != ALL_GONE;
-         attempt++) {
+    for (unsigned attempt = 0; !ledger->lost; attempt++) {
         uint64_t now = monotonic_ns(), before = seen;
+        enum activity activity = survey(ledger);
+        bool expects_child = ledger->unborn > 0 && now - began < end_patience_ns;
         seen = progress(ledger);
+        if (activity == ALL_GONE && !expects_child && seen == before)
+            return false;
         if (activity == SOME_RUNNING || seen != before)
             last_active = now;
-        if (now - last_active >= rest_ns)
-            return;
+        if (now - last_active >= rest_ns && !expects_child)
+            return true;
         if (last_active - began >= end_patience_ns)
             ledger_lose(ledger, "a child process was still running when counting ended, so its "
                                 "counts are incomplete; make the program wait for its children");
         wait_a_little(attempt);
     }
+    return false;
 }
 
 /* Lines that killed sleepers have left are taken over only when there are no others. */
@@ -300,6 +309,7 @@ struct visitor *ledger_admit(struct ledger *ledger, pid_t pid)
 {
     struct visitor *visitor = take_line(ledger, pid, false);
     visitor = visitor ? visitor : take_line(ledger, pid, true);
+    ledger->admissions++;
     if (visitor)
         visitor->standing = SETTLED;
     else

@@ -33,7 +33,8 @@ struct ledger {
     char loss[REASON_BYTES];
     uint64_t tally[TALLY_COUNT];
     _Atomic uint64_t visitors_ns; /* their part of TALLY_CPU_NS */
-    atomic_uint visitor_count;
+    atomic_int unborn;            /* children that have yet to take a line, after fork or exec */
+    atomic_uint admissions, visitor_count;
     struct visitor visitors[MAX_VISITORS];
 };
 
@@ -51,8 +52,9 @@ void ledger_drop_copy(int segment);
 void ledger_add(struct ledger *ledger, const uint64_t *tally, const uint64_t *before);
 /* Returns why the totals are incomplete, or NULL. */
 const char *ledger_read(struct ledger *ledger, uint64_t *tally);
-/* Waits briefly for every child to end or fall asleep. One that runs on is a loss. */
-void ledger_await_visitors(struct ledger *ledger);
+/* Waits briefly for every child to end or fall asleep. One that runs on is a loss. Gives whether
+ * any is left asleep. */
+bool ledger_await_visitors(struct ledger *ledger);
 void ledger_lose(struct ledger *ledger, const char *reason);
 
 struct visitor *ledger_admit(struct ledger *ledger, pid_t pid);

@@ -166,6 +166,7 @@ static void follow_team(int segment, pid_t owner, const char *unable)
     struct crew visited;
     if (!ledger)
         return;
+    ledger->unborn += owner != getpid();
     ledger_end_exec(ledger, getpid());
     atlas_attach(ledger->atlas);
     if (!unable && ledger->mode & MODES_THAT_RECORD && settings_complete())
@@ -175,10 +176,12 @@ static void follow_team(int segment, pid_t owner, const char *unable)
         ledger_detach(ledger);
         return;
     }
-    if (owner == getpid())
+    if (owner == getpid()) {
         crew_continue(&run.crew, ledger, owner, &descendants);
-    else if (!crew_continue(&visited, ledger, owner, &descendants))
+    } else if (!crew_continue(&visited, ledger, owner, &descendants)) {
+        team_expect_children(visited.team->bit, -1);
         team_release(visited.team->bit);
+    }
 }
 
 /* "segment:owner,...;" and then, in the process that reports, "names;output". */

@@ -8,4 +8,7 @@
 /* Among PAPILLON_RUN_EVENTS: the minor page faults of the program's own code. */
 #define RUN_FAULTS "PROGRAM_FAULTS"
 
+/* The last line of PAPILLON_RUN_OUTPUT, if it is so. */
+#define RUN_LEFT_CHILDREN "note: children live on, and their later work is not counted"
+
 #endif

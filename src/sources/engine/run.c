@@ -5,6 +5,7 @@
 
 #include "events.h"
 #include "hold.h"
+#include "preload.h"
 
 struct run run;
 
@@ -61,9 +62,10 @@ void run_report_error(const char *reason)
     write_output(content, &text);
 }
 
-static void write_counts(const uint64_t *tally)
+static void write_counts(const uint64_t *tally, bool leaves_children)
 {
-    static char content[RUN_TEXT_BYTES + RUN_MAX_EVENTS * sizeof " 18446744073709551615\n"];
+    static char content[RUN_TEXT_BYTES + RUN_MAX_EVENTS * sizeof " 18446744073709551615\n" +
+                        sizeof RUN_LEFT_CHILDREN];
     struct text text = TEXT_IN(content);
     const char *name = run.names;
     for (size_t i = 0; i < run.count; i++, name++) {
@@ -73,6 +75,7 @@ static void write_counts(const uint64_t *tally)
         text_add_number(&text, event_value(run.sums[i], tally));
         text_add(&text, "\n");
     }
+    text_add(&text, leaves_children ? RUN_LEFT_CHILDREN "\n" : "");
     write_output(content, &text);
 }
 
@@ -83,7 +86,7 @@ void run_report(void)
     if (!run.crew.team || run.pid != SYS(SYS_getpid))
         return;
     spin_take(&reporting);
-    ledger_await_visitors(run.crew.team->ledger);
+    bool leaves_children = ledger_await_visitors(run.crew.team->ledger);
     const char *failure = crew_read(&run.crew, tally, false);
     for (size_t i = 0; i < run.count && !failure; i++)
         if (tally[TALLY_UNCLASSIFIED] && !event_survives_unclassified(run.sums[i]))
@@ -91,7 +94,7 @@ void run_report(void)
     if (failure)
         run_report_error(failure);
     else
-        write_counts(tally);
+        write_counts(tally, leaves_children);
     run.crew.team->ledger->closed = true;
     spin_give(&reporting);
 }

@@ -172,6 +172,12 @@ void team_join_inherited(struct thread *thread, uint32_t teams)
         enrol(thread, team_next(&teams));
 }
 
+void team_expect_children(uint32_t teams, int change)
+{
+    while (teams)
+        team_next(&teams)->ledger->unborn += change;
+}
+
 static void set_standing(struct thread *thread, enum standing standing)
 {
     for (uint32_t teams = thread->teams; teams;) {

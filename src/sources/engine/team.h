@@ -50,6 +50,8 @@ void team_join_open(struct thread *thread);
 /* The teams that take a new child of this thread; it joins with references retained for it. */
 uint32_t team_heirs(const struct thread *parent, bool is_thread);
 void team_join_inherited(struct thread *thread, uint32_t teams);
+/* 1 before a child is without a line; -1 once it has joined, or if there is no child. */
+void team_expect_children(uint32_t teams, int change);
 
 void team_leave_closed(struct thread *thread);
 void team_leave_all(struct thread *thread);

@@ -25,7 +25,7 @@ struct birth {
     struct registers guest;
     uint64_t signals; /* to unblock */
     uint32_t teams;
-    bool is_thread;
+    bool is_thread, is_forked;
     struct thread *thread;
 };
 
@@ -120,6 +120,8 @@ static _Noreturn void go_counted(void *argument, uintptr_t sp)
     thread_doubt_mappings(thread);
     thread_begin(thread, AT_CACHE);
     team_join_inherited(thread, birth.teams);
+    if (birth.is_forked)
+        team_expect_children(birth.teams, -1);
     if (birth.is_thread)
         team_join_open(thread);
     machine_resume(&thread->machine);
@@ -170,6 +172,20 @@ static long make_counted_child(struct thread *parent, const struct registers *ca
     return result;
 }
 
+/* The parent may end before the child first runs. */
+static long make_forked_child(struct thread *parent, const struct registers *call,
+                              struct birth *birth)
+{
+    uintptr_t below = (uintptr_t)__builtin_frame_address(0) - PAGE_BYTES;
+    birth->thread = parent;
+    birth->is_forked = true;
+    team_expect_children(birth->teams, 1);
+    long result = machine_clone(call, after_fork, birth, below & -(uintptr_t)STACK_ALIGNMENT);
+    if (result < 0)
+        team_expect_children(birth->teams, -1);
+    return result;
+}
+
 static long make_any_child(struct thread *parent, const struct registers *call, struct birth *birth)
 {
     struct request request = read_request(call);
@@ -181,12 +197,8 @@ static long make_any_child(struct thread *parent, const struct registers *call, 
             "the program made a thread without the C library, which the engine cannot follow");
         birth->teams = 0;
     }
-    if (!(request.flags & (CLONE_VM | CLONE_SETTLS))) {
-        birth->thread = parent;
-        return machine_clone(call, after_fork, birth,
-                             ((uintptr_t)__builtin_frame_address(0) - PAGE_BYTES) &
-                                 -(uintptr_t)STACK_ALIGNMENT);
-    }
+    if (!(request.flags & (CLONE_VM | CLONE_SETTLS)))
+        return make_forked_child(parent, call, birth);
     if (birth->teams && (birth->thread = roster_take())) {
         team_retain(birth->teams);
         return make_counted_child(parent, call, request, birth);
