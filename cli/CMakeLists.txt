@@ -1,9 +1,10 @@
 # It counts through libpapi, as any program does: the engine leaves out whatever is linked with it.
 # From the internal library it takes only the code for files, so it names the archive: the target
 # would bring a second engine along.
-add_executable(papillon caches.c command.c main.c recover.c doctor.c list.c metrics.c output.c
-  roofs.c table.c stat/child.c stat/on_engine.c stat/on_kernel.c stat/print.c stat/program.c
-  stat/escapes.c stat/input.c stat/measure.c stat/parts.c stat/rings.c stat/series.c stat/stat.c
+add_executable(papillon caches.c command.c doctor.c kernel_events.c list.c main.c metrics.c
+  output.c recover.c roofs.c table.c text.c
+  stat/child.c stat/escapes.c stat/input.c stat/measure.c stat/on_engine.c stat/on_kernel.c
+  stat/parts.c stat/print.c stat/program.c stat/rings.c stat/series.c stat/stat.c
   utilities/avail.c utilities/command_line.c utilities/component_avail.c utilities/cost.c
   utilities/decode.c utilities/event_chooser.c utilities/events.c utilities/layout.c
   utilities/library.c utilities/machine.c utilities/native_avail.c utilities/timing.c
@@ -12,8 +13,9 @@ target_include_directories(papillon PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(papillon PRIVATE PAPILLON_VERSION="${PROJECT_VERSION}"
   PAPILLON_ENGINE=$<BOOL:${PAPILLON_ENGINE}>)
 if(TARGET papillon_reader)
-  target_sources(papillon PRIVATE results/diff.c results/inputs.c results/load.c results/page.c
-    results/print.c results/report.c results/summary.c results/writer.c results/writer_values.c)
+  target_sources(papillon PRIVATE results/csv.c results/diff.c results/inputs.c results/json.c
+    results/load_documents.c results/load_regions.c results/notes.c results/page.c results/print.c
+    results/report.c results/summary.c results/writer.c results/writer_values.c)
   set(page ${CMAKE_CURRENT_SOURCE_DIR}/results/page.html)
   set_source_files_properties(results/page.c PROPERTIES
     OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_FILE="${page}")

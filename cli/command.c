@@ -91,6 +91,11 @@ int must(int result)
     return result;
 }
 
+void initialise(void)
+{
+    must(PAPI_library_init(PAPI_VER_CURRENT));
+}
+
 int command_run(const struct command *command, const char *name, int argc, char **argv)
 {
     current = command;

@@ -43,6 +43,9 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* Of the commands that run a program, as env and timeout have them. */
+enum { EXIT_NOT_COUNTED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+
 struct command {
     const char *summary;
     const char *operands; /* for the usage line; NULL if it takes none */
@@ -86,5 +89,8 @@ extern int failure_status;
 
 /* Gives the result of a PAPI call, or dies with the library's sentence if it is an error. */
 int must(int result);
+
+/* The library. */
+void initialise(void);
 
 #endif

@@ -5,13 +5,14 @@
 
 #include "caches.h"
 #include "command.h"
+#include "formats.h"
 #include "metrics.h"
 #include "output.h"
 #include "roofs.h"
 #include "stat/measure.h"
 #include "table.h"
+#include "text.h"
 #include "utilities/events.h"
-#include "utilities/layout.h"
 
 /* Two runs that differ by TURNS turns cancel the cost of starting a program. */
 enum { TURNS = 10000000 };

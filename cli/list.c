@@ -6,7 +6,6 @@
 #include "metrics.h"
 #include "table.h"
 #include "utilities/events.h"
-#include "utilities/layout.h"
 
 static bool matches(const char *pattern, const char *name, const char *description)
 {

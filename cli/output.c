@@ -1,17 +1,17 @@
 #include "output.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
-#include "regions/results.h"
+#include "host/text_file.h"
 
 /* The system's own links, which nobody can plant. */
 static bool names_a_descriptor(const char *path)
@@ -77,6 +77,40 @@ int output_temporary(char path[PATH_MAX])
     return file;
 }
 
+/* Empty unless it is a plain file. It lasts a call. */
+static const char *head_of(const char *path)
+{
+    static char head[256];
+    struct stat status;
+    bool is_plain = !stat(path, &status) && S_ISREG(status.st_mode);
+    return is_plain && text_file_read(head, sizeof head, "%s", path) ? head : "";
+}
+
+bool output_has_mark(const char *path, const char *mark)
+{
+    const char *head = head_of(path);
+    return *head && strstr(head, mark);
+}
+
+/* `stat --json ./wrapper ./program` is easily typed for a command. */
+static void refuse_program(const char *path)
+{
+    const char *head = head_of(path);
+    if (!strncmp(head, ELFMAG, SELFMAG) || !strncmp(head, "#!", 2))
+        die("%s is a program, and would be replaced; name a new file, or - for stdout", path);
+}
+
+static void refuse_second_use(const char *path)
+{
+    static const char **paths;
+    static size_t count;
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(paths[i], path) && strncmp(path, "/dev/", strlen("/dev/")) != 0)
+            die("%s is named for two outputs; give each a file of its own", path);
+    paths = grown(paths, count, sizeof *paths);
+    paths[count++] = path;
+}
+
 void output_check(const char *path)
 {
     char copy[PATH_MAX];
@@ -85,6 +119,8 @@ void output_check(const char *path)
     if (!strcmp(path, "-"))
         return;
     refuse_link(path);
+    refuse_program(path);
+    refuse_second_use(path);
     if (!stat(path, &status) && S_ISDIR(status.st_mode))
         die("cannot write %s, which is a folder", path);
     if (access(path, W_OK) && (errno != ENOENT || access(dirname(copy), W_OK)))
@@ -93,58 +129,6 @@ void output_check(const char *path)
 
 void output_discard(const char *path, const char *mark)
 {
-    char start[256] = "";
-    struct stat status;
-    if (!path || !strcmp(path, "-") || stat(path, &status) || !S_ISREG(status.st_mode))
-        return;
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return;
-    bool is_result = fread(start, 1, sizeof start - 1, stream) && strstr(start, mark);
-    fclose(stream);
-    if (is_result)
+    if (path && strcmp(path, "-") != 0 && output_has_mark(path, mark))
         output_close(output_open(path), path);
-}
-
-void print_json_text(FILE *stream, const char *before, const char *key, const char *value)
-{
-    fputs(before, stream);
-    json_print_string(stream, key);
-    fputs(value ? ": " : ": null", stream);
-    if (value)
-        json_print_string(stream, value);
-}
-
-void print_csv_text(FILE *stream, const char *text)
-{
-    char first = text[strspn(text, " \t\r\n")];
-    fputs(first && strchr("=+-@", first) ? "\"'" : "\"", stream);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', stream);
-        fputc(*text, stream);
-    }
-    fputc('"', stream);
-}
-
-struct figure figure_of_count(long long count)
-{
-    struct figure figure = {""};
-    char digits[24], *end = figure.text;
-    for (int i = 0, length = snprintf(digits, sizeof digits, "%lld", count); i < length; i++) {
-        *end++ = digits[i];
-        if (digits[i] != '-' && i < length - 1 && (length - i) % 3 == 1)
-            *end++ = ',';
-    }
-    return figure;
-}
-
-struct figure figure_of_real(double value)
-{
-    struct figure figure;
-    if (fabs(value) >= 100 && fabs(value) < 1e18)
-        return figure_of_count(llround(value));
-    snprintf(figure.text, sizeof figure.text,
-             fabs(value) >= 1 && fabs(value) < 100 ? "%.2f" : "%.3g", value);
-    return figure;
 }

@@ -2,10 +2,6 @@
 #ifndef PAPILLON_CLI_ROOFS_H
 #define PAPILLON_CLI_ROOFS_H
 
-#define ROOFS_FORMAT "papillon-roofs"
-
-enum { ROOFS_VERSION = 1 };
-
 struct roofs {
     double gflops;          /* in double precision */
     double gigabytes_per_s; /* read from memory */

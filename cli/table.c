@@ -7,9 +7,21 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "text.h"
 
 /* A longer cell pushes its row aside, and does not widen the others. */
 enum { WIDEST_COLUMN = 72 };
+
+/* Unicode has more of them after U+007F. */
+static void replace_controls(char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        bool is_wide_control = at[0] == 0xc2 && at[1] < 0xa0;
+        *text++ = (char)(is_wide_control || *at < ' ' || *at == 0x7f ? '?' : *at);
+        at += is_wide_control;
+    }
+    *text = '\0';
+}
 
 void table_add(struct table *table, const char *format, ...)
 {
@@ -18,9 +30,12 @@ void table_add(struct table *table, const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&cell, format, arguments);
     va_end(arguments);
-    for (char *at = allocated(length < 0 ? NULL : cell); *at; at++)
-        if ((unsigned char)*at < ' ' || *at == '\x7f')
-            *at = '?';
+    const char *mended = text_as_utf8(allocated(length < 0 ? NULL : cell));
+    if (mended != cell) {
+        free(cell);
+        cell = formatted("%s", mended);
+    }
+    replace_controls(cell);
     table->cells = grown(table->cells, table->count, sizeof cell);
     table->cells[table->count++] = cell;
 }
@@ -42,20 +57,12 @@ static void empty(struct table *table)
     *table = (struct table){.alignments = table->alignments};
 }
 
-/* In characters of UTF-8. */
-static int width_of(const char *text)
-{
-    int width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
 static void print_row(const char *alignments, char **cells, const int *widths, FILE *stream)
 {
     int blanks = 0;
     for (size_t i = 0; alignments[i]; i++) {
-        int spare = widths[i] > width_of(cells[i]) ? widths[i] - width_of(cells[i]) : 0;
+        int width = text_width(cells[i]);
+        int spare = widths[i] > width ? widths[i] - width : 0;
         int before = alignments[i] == 'r' ? spare : 0;
         blanks += before;
         if (*cells[i]) {
@@ -77,7 +84,7 @@ void table_print(struct table *table, FILE *stream)
     size_t columns = strlen(table->alignments);
     int *widths = allocated(calloc(columns + 1, sizeof *widths));
     for (size_t i = 0; columns && i < table->count; i++) {
-        int width = width_of(table->cells[i]);
+        int width = text_width(table->cells[i]);
         if (width > widths[i % columns] && width <= WIDEST_COLUMN)
             widths[i % columns] = width;
     }

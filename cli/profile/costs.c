@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "command.h"
-#include "output.h"
 #include "regions/results.h"
 #include "table.h"
+#include "text.h"
 
 void places_add(struct places *places, struct place place, long long count)
 {
@@ -93,6 +93,24 @@ static void add_count(struct table *table, const struct costs *costs, const stru
     table_add(table, "%.1f%%", 100 * (double)cost->count / (double)costs->total);
 }
 
+/* The arguments of C++ templates can fill a screen. The files have the whole name. */
+static void add_function(struct table *table, const char *name)
+{
+    enum { LONGEST_WHOLE_NAME = 80 };
+    bool abridges = strlen(name) > LONGEST_WHOLE_NAME;
+    char *brief = formatted("%s", name), *end = brief;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth -= abridges && *at == '>' && depth;
+        if (!depth)
+            *end++ = *at;
+        depth += abridges && *at == '<';
+    }
+    *end = '\0';
+    table_add(table, "%s", depth ? name : brief); /* as in operator< */
+    free(brief);
+}
+
 void costs_print(const struct costs *costs, size_t most_rows, FILE *stream)
 {
     struct table table = {.alignments = "rrll"};
@@ -103,7 +121,7 @@ void costs_print(const struct costs *costs, size_t most_rows, FILE *stream)
         const struct cost *cost = &costs->functions.at[i];
         add_count(&table, costs, cost);
         table_add(&table, "%s", basename(cost->location.object));
-        table_add(&table, "%s", cost->location.function);
+        add_function(&table, cost->location.function);
     }
     table_print(&table, stream);
     table_add_each(&table, "count|share|line|function");
@@ -113,7 +131,7 @@ void costs_print(const struct costs *costs, size_t most_rows, FILE *stream)
             continue;
         add_count(&table, costs, cost);
         table_add(&table, "%s:%d", basename(cost->location.file), cost->location.line);
-        table_add(&table, "%s", cost->location.function);
+        add_function(&table, cost->location.function);
         rows++;
     }
     table_print(&table, stream);

@@ -52,8 +52,12 @@ static bool has_count(const struct atlas_slot *slot)
 
 static struct place place_at(uint32_t number)
 {
+    static const char *paths[ATLAS_FILES];
     uint64_t place = shared->places[number % ATLAS_NO_ROOM].key;
-    return (struct place){atlas_file_of(shared, place)->path, atlas_offset_of(place)};
+    const struct atlas_file *file = atlas_file_of(shared, place);
+    const char **path = &paths[file - shared->files];
+    *path = *path ? *path : symbols_path_as_of(file->path, file->changed_ns);
+    return (struct place){*path, atlas_offset_of(place)};
 }
 
 /* `known` has the stack for each slot that has been asked for. */

@@ -10,7 +10,6 @@
 #include "profile/sampler.h"
 #include "profile/stacks.h"
 #include "stat/series.h"
-#include "utilities/layout.h"
 
 static struct {
     const char *event, *json, *callgrind, *folded;

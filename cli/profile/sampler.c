@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include <uthash.h>
 
@@ -18,6 +19,7 @@ struct process {
     uint32_t pid;
     const struct mapped {
         const struct record *record;
+        const char *path;
         const struct mapped *earlier;
     } * latest;
     UT_hash_handle hh;
@@ -82,7 +84,7 @@ static struct place place_of(const struct process *process, uint64_t address)
         mapped = mapped->earlier;
     if (!mapped)
         return (struct place){"", address};
-    return (struct place){(const char *)(&mapped->record->map + 1),
+    return (struct place){mapped->path,
                           address - mapped->record->map.start + mapped->record->map.offset};
 }
 
@@ -112,6 +114,17 @@ static void add_sample(const struct record *sample, struct places *places)
         add_chain(process, sample);
 }
 
+static const char *path_of(const struct record *mapping)
+{
+    struct timespec real, monotonic;
+    clock_gettime(CLOCK_MONOTONIC, &monotonic);
+    clock_gettime(CLOCK_REALTIME, &real);
+    int64_t boot_ns =
+        (real.tv_sec - monotonic.tv_sec) * 1000000000LL + real.tv_nsec - monotonic.tv_nsec;
+    return symbols_path_as_of((const char *)(&mapping->map + 1),
+                              boot_ns + (int64_t)record_time(mapping));
+}
+
 static void replay(const struct record *record, struct mapped *spare, struct places *places)
 {
     if (record->header.type == PERF_RECORD_SAMPLE) {
@@ -122,7 +135,7 @@ static void replay(const struct record *record, struct mapped *spare, struct pla
         process_of(record->task.pid)->latest = process_of(record->task.parent)->latest;
     } else if (record->header.type == PERF_RECORD_MMAP) {
         struct process *process = process_of(record->map.pid);
-        *spare = (struct mapped){record, process->latest};
+        *spare = (struct mapped){record, path_of(record), process->latest};
         process->latest = spare;
     }
 }

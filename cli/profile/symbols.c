@@ -46,7 +46,8 @@ static int compare_symbols(const void *left, const void *right)
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
     int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
-    return underscores ? underscores : strcmp(b->name, a->name);
+    int letters = (int)strlen(b->name) - (int)strlen(a->name);
+    return underscores ? underscores : letters ? letters : strcmp(b->name, a->name);
 }
 
 static const char *without_version(const char *name)
@@ -236,6 +237,15 @@ static struct symbols *symbols_of(const char *path)
         HASH_ADD_KEYPTR(hh, files, path, strlen(path), symbols);
     }
     return symbols;
+}
+
+const char *symbols_path_as_of(const char *path, int64_t mapped_ns)
+{
+    struct stat status;
+    if (stat(path, &status) ||
+        status.st_ctim.tv_sec * 1000000000LL + status.st_ctim.tv_nsec <= mapped_ns)
+        return path;
+    return formatted("%s (replaced)", path);
 }
 
 const struct location *symbols_locate(struct place place)

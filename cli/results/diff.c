@@ -4,10 +4,9 @@
 #include <papillon.h>
 
 #include "command.h"
-#include "output.h"
 #include "results/summary.h"
-#include "stat/measure.h"
 #include "table.h"
+#include "text.h"
 
 enum { EXIT_OVER_LIMIT = 1, EXIT_NOT_COMPARABLE = 2, MOST_LIMITS = 256, MOST_PATH_PARTS = 8 };
 
@@ -20,7 +19,10 @@ static struct limit {
 } limits[MOST_LIMITS];
 static size_t limit_count, excesses, comparisons;
 
-static struct summary old = {.merges_programs = true}, new = {.merges_programs = true};
+static struct summary old, new;
+
+/* NULL unless each side has one command, which are then compared whatever their words. */
+static const struct node *old_program, *new_program;
 
 /* One event, in both results. */
 struct pairing {
@@ -97,13 +99,32 @@ static void check_caches(const struct measure *before, const struct measure *aft
         complain("one result is too old to say with which caches %s was modelled", after->name);
 }
 
+static const struct node *only_program(const struct summary *summary)
+{
+    const struct node *found = NULL;
+    FOR_EACH_NODE (node, summary) {
+        if (node->is_program && found)
+            return NULL;
+        found = node->is_program ? node : found;
+    }
+    return found;
+}
+
+static void pair_programs(void)
+{
+    old_program = only_program(&new) ? only_program(&old) : NULL;
+    new_program = old_program ? only_program(&new) : NULL;
+}
+
 /* The node at the same path in another summary, for each id. */
 static const struct node **find_twins(const struct summary *summary, const struct summary *other)
 {
     const struct node **twins = allocated(calloc(summary->node_count + 1, sizeof(struct node *)));
     twins[0] = other->root;
     FOR_EACH_NODE (node, summary)
-        twins[node->id] = node_child(twins[node->parent->id], node->name);
+        twins[node->id] = node == old_program   ? new_program
+                          : node == new_program ? old_program
+                                                : node_child(twins[node->parent->id], node->name);
     return twins;
 }
 
@@ -114,7 +135,8 @@ static void print_path(const struct node *node, int parts, FILE *stream)
             print_path(node->parent, parts - 1, stream);
         fputs(parts > 1 ? " / " : "... / ", stream);
     }
-    fprintf(stream, "%s%s", node->is_function ? "function " : "", node->name);
+    fprintf(stream, "%s%s", node->is_function ? "function " : "",
+            node == old_program || node == new_program ? WHOLE_PROGRAM : node->name);
 }
 
 static void add_path(struct table *table, const struct node *node)
@@ -247,6 +269,7 @@ static int run(int argc, char **argv)
         die("the programs ended differently, with status %d and %d", old.exit_status,
             new.exit_status);
     check_processes();
+    pair_programs();
     table_add_each(&table, "event|region|old|new|change|limit|quality");
     add_rows(&table);
     check_coverage();

@@ -11,4 +11,17 @@ void summary_print_csv(const struct summary *summary, FILE *stream);
 void summary_print_json(const struct summary *summary, FILE *stream);
 void summary_print_page(const struct summary *summary, FILE *stream);
 
+/* For the forms. `absent` stands for a value that is not known. */
+void print_real(double value, const char *absent, FILE *stream);
+void print_exclusive(const struct cell *cell, const char *absent, FILE *stream);
+
+/* What was read, and what the totals lack. */
+struct notes {
+    char about[128];
+    const char *at[8];
+    size_t count;
+};
+
+struct notes summary_notes(const struct summary *summary);
+
 #endif

@@ -1,13 +1,11 @@
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "command.h"
-#include "host/text_file.h"
+#include "formats.h"
 #include "output.h"
 #include "regions/folder.h"
 #include "results/print.h"
 #include "results/writer.h"
-#include "stat/series.h"
 
 enum { AS_JSON, AS_PAGE, AS_CSV, FORM_COUNT, SOURCE = FORM_COUNT, TYPE, NOTATION, FORMAT };
 
@@ -32,11 +30,7 @@ static bool write_forms(const struct summary *summary, const char *const *paths)
 /* `report --json a.json b.json` is easily typed for two inputs. */
 static void refuse_to_replace_results(const char *path)
 {
-    char head[256];
-    struct stat status;
-    if (!stat(path, &status) && S_ISREG(status.st_mode) &&
-        text_file_read(head, sizeof head, "%s", path) &&
-        (strstr(head, "\"" STAT_FORMAT "\"") || strstr(head, "\"papi_version\"")))
+    if (output_has_mark(path, "\"" STAT_FORMAT "\"") || output_has_mark(path, "\"papi_version\""))
         die_of_usage("%s holds results, and would be replaced; name a new file, or - for stdout",
                      path);
 }

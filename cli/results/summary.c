@@ -8,6 +8,7 @@
 #include "command.h"
 #include "host/caches.h"
 #include "regions/format.h"
+#include "text.h"
 
 /* Results that do not say are taken to come from this machine. */
 static long long line_bytes_in(const char *caches)
@@ -62,6 +63,7 @@ struct node *summary_node(struct summary *summary, struct node *parent, const ch
     if (!summary->root)
         summary->root = new_node(NULL, "");
     parent = parent ? parent : summary->root;
+    name = text_as_utf8(name); /* A journal has the bytes that JSON has mended. */
     struct node *node = node_child(parent, name);
     if (!node) {
         node = new_node(parent, name);
@@ -178,9 +180,10 @@ bool cell_has_exclusive(const struct cell *cell)
     return !cell->lacks_exclusive && cell->exclusive >= 0;
 }
 
-double cell_imbalance(const struct cell *cell, const struct spread *spread)
+double cell_imbalance(const struct measure *measure, const struct cell *cell,
+                      const struct spread *spread)
 {
-    if (spread->count < 2 || cell->inclusive <= 0)
+    if (measure->is_instant || spread->count < 2 || cell->inclusive <= 0)
         return NAN;
     return 100 * ((double)spread->most * (double)spread->count / (double)cell->inclusive - 1);
 }

@@ -11,6 +11,8 @@
 #include "regions/results.h"
 #include "roofs.h"
 
+#define WHOLE_PROGRAM "(whole program)"
+
 /* An event of one quality. With another quality, or modelled with other caches, it is another. */
 struct measure {
     char *name;
@@ -45,17 +47,19 @@ struct node {
     size_t id, depth, cell_count;
     uint64_t calls;
     bool was_open;    /* at the end of some run, so a call is missing */
+    bool is_program;  /* a result of stat, named by its command line */
     bool is_function; /* of a profile */
     struct cell *cells;
     char name[];
 };
 
 struct summary {
-    bool keeps_samples, merges_programs; /* the second, whatever their command lines */
+    bool keeps_samples;
     struct node *root;
     struct measure *measures;
     int *ranks; /* of each process, or NO_RANK */
     size_t measure_count, process_count, thread_count, node_count;
+    size_t program_count; /* results of stat, each of which stands as one process and thread */
     size_t unread_files, killed_runs, inflated_runs;
     int exit_status;
     bool mixes_geometries;
@@ -101,7 +105,8 @@ const struct cell *node_value(const struct node *node, size_t measure);
 bool cell_has_exclusive(const struct cell *cell);
 
 /* How far the largest is above the mean, in per cent; NAN if there are not two to compare. */
-double cell_imbalance(const struct cell *cell, const struct spread *spread);
+double cell_imbalance(const struct measure *measure, const struct cell *cell,
+                      const struct spread *spread);
 
 /* As metrics_derive(), from the values that cover all of the node's calls. */
 struct derived *node_metrics(const struct summary *summary, const struct node *node);

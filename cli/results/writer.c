@@ -3,13 +3,13 @@
 #include <strings.h>
 
 #include "command.h"
+#include "formats.h"
 #include "host/error.h"
 #include "output.h"
 #include "regions/folder.h"
 #include "regions/reader.h"
 #include "results/summary.h"
 #include "results/writer_values.h"
-#include "stat/series.h"
 
 #define ADD json_object_object_add
 

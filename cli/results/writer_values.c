@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "formats.h"
 #include "regions/format.h"
-#include "stat/series.h"
 
 static const char cpu_key[] = "perf::TASK-CLOCK";
 

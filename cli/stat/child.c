@@ -14,15 +14,26 @@
 
 #define CURRENT_PERSONA 0xffffffffU
 
+/* All but job control, and what this process may bring on itself. */
 static sigset_t awaited_signals(void)
 {
-    static const int signals[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
-                                  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    static const int own[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV, SIGBUS,
+                              SIGFPE,  SIGILL,  SIGTRAP, SIGSYS,  SIGPIPE, SIGXFSZ};
     sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
-        sigaddset(&set, signals[i]);
+    sigfillset(&set);
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        sigdelset(&set, own[i]);
     return set;
+}
+
+/* One that is ignored, as under nohup, is seen too while it is blocked. */
+static bool is_interrupt(const siginfo_t *info, pid_t child)
+{
+    struct sigaction action;
+    int number = info->si_signo;
+    return (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) &&
+           info->si_pid != child && !sigaction(number, NULL, &action) &&
+           action.sa_handler != SIG_IGN;
 }
 
 static void restore_signals(const struct child *child)
@@ -89,9 +100,13 @@ void child_run(struct child *child, struct measurement *measurement)
     if (write(child->gate, "", 1) != 1)
         die("cannot start a process (%m)");
     close(child->gate);
-    while (!has_ended(child->pid))
-        if (sigwaitinfo(&awaited, &info) > 0 && is_for_child(&info, child->pid))
+    while (!has_ended(child->pid)) {
+        if (sigwaitinfo(&awaited, &info) < 0)
+            continue;
+        measurement->was_interrupted |= is_interrupt(&info, child->pid);
+        if (is_for_child(&info, child->pid))
             kill(child->pid, info.si_signo);
+    }
     measurement->elapsed_ns = PAPI_get_real_nsec() - began;
 }
 
@@ -101,7 +116,7 @@ void child_reap(struct child *child, struct measurement *measurement)
     if (wait4(child->pid, &measurement->wait_status, 0, &measurement->usage) < 0)
         die("cannot learn how %s ended (%m)", measurement->path);
     /* An interrupt that ended the child must not also cost its counts. */
-    while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
-        continue;
+    for (siginfo_t info; sigtimedwait(&awaited, &info, &(struct timespec){0}) > 0;)
+        measurement->was_interrupted |= is_interrupt(&info, child->pid);
     restore_signals(child);
 }

@@ -18,6 +18,7 @@ struct process {
 
 static struct process *processes;
 static uint64_t latest_loss;
+static long long living_threads;
 
 static struct process *process_of(uint32_t pid)
 {
@@ -42,6 +43,7 @@ static bool advance(uint64_t *latest, const struct record *record)
 static void take(struct record *record)
 {
     uint32_t type = record->header.type;
+    living_threads += (type == PERF_RECORD_FORK) - (type == PERF_RECORD_EXIT);
     if (type == PERF_RECORD_COMM && record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         struct process *process = process_of(record->exec.pid);
         if (advance(&process->executed, record))
@@ -60,12 +62,12 @@ static struct rings rings = {.bytes = 128 << 10, .take = take};
 
 void escapes_watch(pid_t pid)
 {
+    const struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .comm = 1, .comm_exec = 1};
     latest_loss = 0;
-    rings_start(
-        &rings,
-        (struct perf_event_attr){
-            .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .comm = 1, .comm_exec = 1},
-        pid);
+    living_threads = 1;
+    if (!rings_start(&rings, attributes, pid))
+        living_threads = 0;
 }
 
 /* The mappings of a process that began before a loss of records may have been among them. */
@@ -75,7 +77,7 @@ static bool has_escaped(const struct process *process)
            process->ended > process->executed;
 }
 
-const char *escapes_finish(void)
+struct escapes escapes_finish(void)
 {
     static char name[sizeof processes->name];
     rings_finish(&rings);
@@ -87,5 +89,5 @@ const char *escapes_finish(void)
         if (!*name && has_escaped(process))
             memcpy(name, process->name, sizeof name);
     }
-    return *name ? name : NULL;
+    return (struct escapes){*name ? name : NULL, living_threads > 0 && !latest_loss};
 }

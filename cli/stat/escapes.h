@@ -3,12 +3,17 @@
 #ifndef PAPILLON_CLI_ESCAPES_H
 #define PAPILLON_CLI_ESCAPES_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* The process has yet to exec. Nothing is watched where perf_event is forbidden. */
 void escapes_watch(pid_t pid);
 
-/* The name of such a program, until the next call, or NULL. */
-const char *escapes_finish(void);
+struct escapes {
+    const char *program; /* the name of such a program, until the next call, or NULL */
+    bool has_survivors;  /* whose work from now on escapes too */
+};
+
+struct escapes escapes_finish(void);
 
 #endif

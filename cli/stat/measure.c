@@ -28,19 +28,6 @@ static bool has_event(const struct measurement *measurement, const char *name)
     return false;
 }
 
-bool parse_generic(const char *name, struct generic_event *generic)
-{
-    struct event_name parsed;
-    return !event_name_parse(name, &parsed) && generic_event_find(&parsed, generic);
-}
-
-bool is_software_event(const char *name, int config)
-{
-    struct generic_event generic;
-    return parse_generic(name, &generic) && generic.type == PERF_TYPE_SOFTWARE &&
-           (config == ANY_SOFTWARE_EVENT || generic.config == (uint64_t)config);
-}
-
 /* Scripts look a value up by the name that they asked for, so only its letter case is put right. */
 static void describe(struct counted *event)
 {
@@ -117,8 +104,13 @@ void measurement_prepare(struct measurement *measurement)
 
 bool measurement_run(struct measurement *measurement)
 {
-    return measurement->uses_engine ? run_on_engine(measurement)
-                                    : run_on_kernel(measurement, (char *[]){NULL});
+    bool was_counted = measurement->uses_engine ? run_on_engine(measurement)
+                                                : run_on_kernel(measurement, (char *[]){NULL});
+    if (was_counted && measurement->leaves_children)
+        complain("children of %s live on, and their later work is not counted; to count it, keep "
+                 "them in the foreground, or wait for them",
+                 measurement->path);
+    return was_counted;
 }
 
 int measurement_status(const struct measurement *measurement)

@@ -3,18 +3,12 @@
 #define PAPILLON_CLI_MEASURE_H
 
 #include <limits.h>
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "events/cpus/generic.h"
 #include "events/groups/groups.h"
-
-enum { ANY_SOFTWARE_EVENT = -1 };
-
-/* As env and timeout have them. */
-enum { EXIT_NOT_COUNTED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
+#include "kernel_events.h"
 
 struct counted {
     char name[256];
@@ -36,6 +30,8 @@ struct measurement {
 
     /* Of the latest run. */
     int wait_status;
+    bool was_interrupted; /* it was asked to end, and may have done so with status 0 */
+    bool leaves_children;
     long long elapsed_ns;
     struct rusage usage;
 };
@@ -58,8 +54,6 @@ int measurement_end_alike(const struct measurement *measurement, bool was_counte
 /* For the two ways of counting. */
 void measurement_refuse(struct counted *event, const char *reason, const char *remedy);
 void measurement_drop_left_out(struct measurement *measurement);
-bool parse_generic(const char *name, struct generic_event *generic);
-bool is_software_event(const char *name, int config);
 bool run_on_engine(struct measurement *measurement);
 /* `settings` are NAME=VALUE, up to a NULL. */
 bool run_on_kernel(struct measurement *measurement, char **settings);

@@ -18,12 +18,6 @@
 
 enum { REPORT_BYTES = 16384 };
 
-static bool is_clock(const struct counted *event)
-{
-    return is_software_event(event->name, PERF_COUNT_SW_TASK_CLOCK) ||
-           is_software_event(event->name, PERF_COUNT_SW_CPU_CLOCK);
-}
-
 static bool is_faults(const struct counted *event)
 {
     return is_software_event(event->name, PERF_COUNT_SW_PAGE_FAULTS) ||
@@ -39,8 +33,8 @@ static const char *name_on_engine(const struct counted *event)
         die("cannot count %s beside the engine, which sees only user mode; count it in a run of "
             "its own",
             event->name);
-    if (is_clock(event) || is_faults(event))
-        return is_clock(event) ? "PAPI_TOT_CYC" : RUN_FAULTS;
+    if (is_clock_event(event->name) || is_faults(event))
+        return is_clock_event(event->name) ? "PAPI_TOT_CYC" : RUN_FAULTS;
     return is_software_event(event->name, ANY_SOFTWARE_EVENT) ? NULL : event->name;
 }
 
@@ -78,7 +72,7 @@ static char *events_setting(struct measurement *measurement)
 
 static void take_count(struct counted *event, long long count, const struct rusage *usage)
 {
-    if (is_clock(event))
+    if (is_clock_event(event->name))
         count = (long long)((double)count * 1e6 / (double)clock_nominal_khz());
     if (is_software_event(event->name, PERF_COUNT_SW_PAGE_FAULTS))
         count += usage->ru_majflt;
@@ -121,6 +115,7 @@ static bool count_parts(struct measurement *parts)
     unlink(path);
     for (char **text = settings; *text; text++)
         free(*text);
+    parts->leaves_children = strstr(report, RUN_LEFT_CHILDREN);
     const char *failure = was_counted ? take_counts(parts, report) : NULL;
     if (failure)
         complain("there are no counts for %s: %s", parts->path, failure);
@@ -135,5 +130,7 @@ bool run_on_engine(struct measurement *measurement)
     parts_list(measurement, &parts);
     bool was_counted = count_parts(&parts);
     measurement->wait_status = parts.wait_status;
+    measurement->was_interrupted = parts.was_interrupted;
+    measurement->leaves_children = parts.leaves_children;
     return was_counted && parts_combine(measurement, &parts);
 }

@@ -82,7 +82,9 @@ bool run_on_kernel(struct measurement *measurement, char **settings)
         escapes_watch(child.pid);
     child_run(&child, measurement);
     bool was_counted = !has_counters || PAPI_stop(set, values) == PAPI_OK;
-    const char *escapee = escapes_finish();
+    struct escapes escapes = escapes_finish();
+    const char *escapee = escapes.program;
+    measurement->leaves_children = escapes.has_survivors;
     child_reap(&child, measurement);
     if (escapee)
         complain("there are no counts for %s: it ran %s, which gains privilege (setuid, setgid or "

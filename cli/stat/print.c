@@ -5,10 +5,10 @@
 #include <papillon.h>
 
 #include "caches.h"
-#include "output.h"
 #include "regions/results.h"
 #include "stat/series.h"
 #include "table.h"
+#include "text.h"
 
 static double deviation(const struct series *series, size_t index)
 {
@@ -24,9 +24,7 @@ static struct derived *metrics_of(const struct series *series)
 static void add_event(struct table *table, const struct series *series, size_t index)
 {
     const struct operand *mean = &series->means[index];
-    bool is_clock = is_software_event(mean->name, PERF_COUNT_SW_TASK_CLOCK) ||
-                    is_software_event(mean->name, PERF_COUNT_SW_CPU_CLOCK);
-    table_add(table, "%s%s", mean->name, is_clock ? " (ns)" : "");
+    table_add(table, "%s%s", mean->name, is_clock_event(mean->name) ? " (ns)" : "");
     table_add(table, "%s", figure_of_count(mean->value).text);
     if (series->runs > 1)
         table_add(table, "%.3f%%",

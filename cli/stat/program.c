@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "stat/measure.h"
 
 /* The kernel's limits on scripts. */
 enum { MOST_INTERPRETERS = 5, HEAD_BYTES = 256 };

@@ -4,13 +4,9 @@
 
 #include <stdio.h>
 
+#include "formats.h"
 #include "metrics.h"
 #include "stat/measure.h"
-
-#define STAT_FORMAT "papillon-stat"
-#define ELAPSED_KEY "real_time_nsec"
-
-enum { STAT_VERSION = 1 };
 
 /* A line for each event, and then the elapsed time unless the engine has inflated it. */
 struct line {

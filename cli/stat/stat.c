@@ -7,7 +7,6 @@
 #include "output.h"
 #include "stat/input.h"
 #include "stat/series.h"
-#include "utilities/layout.h"
 
 enum { MOST_RUNS = 1000000 };
 
@@ -92,15 +91,21 @@ static bool run_once(void)
     return was_counted;
 }
 
-/* A run that fails is the last, and is reported alone: it would spoil the mean of the others. */
+static bool was_cut_short(void)
+{
+    return measurement.wait_status || measurement.was_interrupted;
+}
+
+/* A run that is cut short is the last, and is reported alone: it would spoil the others' mean. */
 static bool run_all(void)
 {
-    for (int run = 1; run <= request.runs && !measurement.wait_status; run++) {
+    for (int run = 1; run <= request.runs && !was_cut_short(); run++) {
         progress("run %d of %d", run, request.runs);
         if (!run_once())
             return false;
-        if (measurement.wait_status && request.runs > 1) {
-            complain("run %d of %d failed; the counts are of that run alone", run, request.runs);
+        if (was_cut_short() && request.runs > 1) {
+            complain("run %d of %d %s; the counts are of that run alone", run, request.runs,
+                     measurement.was_interrupted ? "was interrupted" : "failed");
             series.runs = 0;
         }
         series_record(&series);

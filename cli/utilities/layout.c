@@ -9,11 +9,6 @@
 
 #define FIELD(label, format, ...) printf("%-25s: " format "\n", label, __VA_ARGS__)
 
-void initialise(void)
-{
-    must(PAPI_library_init(PAPI_VER_CURRENT));
-}
-
 void print_rule(char mark)
 {
     for (int column = 0; column < PAGE_WIDTH; column++)

@@ -10,8 +10,6 @@ enum { PAGE_WIDTH = 80 };
     PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION),                            \
         PAPI_VERSION_REVISION(PAPI_VERSION), PAPI_VERSION_INCREMENT(PAPI_VERSION)
 
-void initialise(void);
-
 /* Initialises the library, and prints the title and a description of the machine. */
 void print_banner(const char *title);
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <json-c/json.h>
 #include <papillon.h>
 
 #include "events/quality.h"
 #include "host/error.h"
+#include "regions/members.h"
 #include "regions/reader.h"
 
 #define COPY_TEXT(field, object, key) snprintf(field, sizeof(field), "%s", text_at(object, key))
@@ -17,19 +17,6 @@ static int malformed(const char *what, const char *key)
 {
     return fail(PAPI_EINVAL, "it is not the region output of PAPI 7 or Papillon: %s \"%.100s\"",
                 what, key);
-}
-
-/* NULL unless it is there with that type. */
-static json_object *member(const json_object *object, const char *key, json_type type)
-{
-    json_object *value = json_object_object_get(object, key);
-    return json_object_is_type(value, type) ? value : NULL;
-}
-
-static const char *text_at(const json_object *object, const char *key)
-{
-    json_object *value = member(object, key, json_type_string);
-    return value ? json_object_get_string(value) : "";
 }
 
 /* PAPI puts its numbers in quotes. LOST for anything but a whole number. */

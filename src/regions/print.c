@@ -7,8 +7,8 @@
 #include "events/quality.h"
 #include "regions/results.h"
 
-/* The length of the well-formed UTF-8 sequence here, or 0 (Unicode, table 3-7). */
-static int sequence_length(const unsigned char *text)
+/* By table 3-7 of Unicode. */
+int utf8_sequence_length(const unsigned char *text)
 {
     unsigned char lead = *text;
     int length = lead < 0x80   ? 1
@@ -29,7 +29,7 @@ void json_print_string(FILE *stream, const char *string)
 {
     putc_unlocked('"', stream);
     for (const unsigned char *text = (const unsigned char *)string; *text;) {
-        int length = sequence_length(text);
+        int length = utf8_sequence_length(text);
         if (!length || *text < ' ')
             fprintf(stream, "\\u%04x", *text++);
         else if (*text == '"' || *text == '\\')

@@ -64,6 +64,9 @@ int results_replay(struct results *results, const struct extent *journal);
 int results_from_file(struct results *results, const char *path,
                       int decode(struct results *, const struct extent *));
 
+/* The length of the well-formed sequence here, or 0. */
+int utf8_sequence_length(const unsigned char *text);
+
 /* In quotes. A byte that is not UTF-8 is taken as Latin-1. */
 void json_print_string(FILE *stream, const char *string);
 

@@ -78,6 +78,16 @@ class Flat(Profiling):
         self.assertGreater(functions.pop("add_up"), 10 * sum(
             count for name, count in functions.items() if "not sampled" not in name))
 
+    def test_a_file_that_is_replaced_does_not_lend_its_names(self):
+        script = f"cp {WORK} p; ./p $0 alone; sleep 0.05; cp {STACKS} p"
+        _, functions = self.profile("PAPI_FP_OPS", "sh", "-c", f"{script}; cp {WORK} p; ./p 500 a",
+                                    100000)
+        self.assertEqual((functions["add_up"], functions["(unnamed in p (replaced))"]),
+                         (500, 100000))
+        self.need_sampling()
+        _, functions = self.profile(CLOCK, "sh", "-c", script, 10000000)
+        self.assertIn("(unnamed in p (replaced))", functions)
+
     def test_diff_names_the_function(self):
         self.profile("PAPI_FP_OPS", WORK, 100, name="old.json")
         self.profile("PAPI_FP_OPS", WORK, 110, name="new.json")
@@ -94,7 +104,8 @@ class Flat(Profiling):
         self.papillon("profile", *files, "no-such-program", status=127)
         self.assertEqual([(self.folder / name).read_text() for name in files[1::2]], [""] * 3)
         other = self.write("other", b"chapter 1\nmine\n")
-        self.papillon("profile", "--folded", other, "--callgrind", other, "./none", status=127)
+        for option in "--folded", "--callgrind":
+            self.papillon("profile", option, other, "./none", status=127)
         self.assertEqual(other.read_text(), "chapter 1\nmine\n")
 
 

@@ -37,6 +37,41 @@ class Report(CommandTest):
         self.assertEqual([value["inclusive"] for value in a["values"]], [1, 1, 20])
         self.assertEqual(b["values"], [None] * 3)
 
+    def test_time_under_the_engine_is_left_out_whatever_started_it(self):
+        for event, has_time in ("PAPI_TOT_CYC", False), ("perf::TASK-CLOCK", True):
+            path = self.write("in.json", rank_file(0, [[("a", -1, 1)]], "estimated", event))
+            names = [event["name"] for event in self.report(path)["events"]]
+            self.assertEqual("real_time_nsec" in names, has_time)
+
+    def test_missing_and_repeated_ranks_are_noted(self):
+        def notes(*ranks):
+            paths = [self.write(f"{i}.json", rank_file(rank, [[("a", -1, 1)]], "measured"))
+                     for i, rank in enumerate(ranks)]
+            return " ".join(self.report(*paths)["notes"])
+        self.assertEqual([notes(1, 0, 2), notes(3), notes(564850, 7)], [""] * 3)
+        self.assertIn("no results", notes(0, 1, 3))
+        self.assertIn("more than one", notes(0, 1, 1))
+
+    def test_results_of_stat(self):
+        failed = self.write("in.json", {**json.loads(STORED.read_text()), "exit_status": 139})
+        self.assertRegex(self.papillon("report", failed).stdout,
+                         "^Results of stat: 1.\nA program failed")
+        done = self.papillon("report", self.write("two", 2 * STORED.read_bytes()), status=1)
+        self.assertIn("more follows", done.stderr)
+
+    def test_a_name_in_latin_1_is_one_region_in_a_journal_and_in_json(self):
+        journal = (ROOT / "tests/regions/stored/version_1.journal").read_bytes()
+        paths = (self.write("journal", journal.replace(b"main\0", b"m\xe4in\0")),
+                 self.write("in.json", rank_file(1, [[("m\xe4in", -1, 1)]])))
+        names = [region["name"] for region in self.report(*paths)["regions"]]
+        self.assertEqual(names.count("m\xe4in"), 1)
+
+    def test_columns_line_up_and_hold_no_controls(self):
+        names = "\u65e5\u672c", "abcd", "\x9b2Jx"
+        self.write("in.json", rank_file(0, [[(name, -1, 1) for name in names]]))
+        rows = self.papillon("report", "in.json").stdout.splitlines()[-3:]
+        self.assertEqual(rows, [name + rows[1][4:] for name in (*names[:2], "?2Jx")])
+
     def test_bad_files_are_named_and_do_not_hide_good_ones(self):
         good = self.write("out/rank_0.json", rank_file(0, [[("a", -1, 7)]]))
         self.write("out/rank_1.json", good.read_bytes()[:100])
@@ -127,6 +162,15 @@ class Diff(CommandTest):
             self.write(f"{folder}/rank_{rank}.json", rank_file(rank, [[("a", -1, 5)]]))
         self.assertIn("2 processes", self.papillon("diff", "old", "new", *LIMIT, status=2).stderr)
         self.assertIn("2 processes", self.papillon("diff", "old", "new").stderr)
+
+    def test_a_large_program_does_not_hide_a_small_ones_growth(self):
+        for side, small in ("old", 100), ("new", 150):
+            for name, value in ("large", 10**9), ("small", small):
+                self.write(f"{side}/{name}.json", {
+                    **json.loads(STORED.read_text()), "command": [name],
+                    "events": {"PAPI_TOT_INS": {"value": value, "quality": "exact"}}})
+        self.assertRegex(self.papillon("diff", "old", "new", *LIMIT, status=1).stdout,
+                         "small .* OVER")
 
     def test_pipes_and_an_editors_mark(self):
         self.write("regions", rank_file(0, [[("a", -1, 5)]]))

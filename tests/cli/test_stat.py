@@ -72,6 +72,35 @@ class AnySource(Counting):
                 self.assertEqual(process.wait(60), -signal.SIGTERM)
                 self.assertIn(events, process.stderr.read())
 
+    def test_an_interrupted_run_is_the_last_and_any_signal_is_passed_on(self):
+        script = "trap 'echo got; exit 0' $0; echo ready; while :; do read line; done"
+        for number, runs in (signal.SIGTERM, 3), (signal.SIGRTMIN + 2, 1), (signal.SIGXCPU, 1):
+            words = "-e", CLOCK, "-r", str(runs), "--json", self.folder / "stat.json"
+            with subprocess.Popen([PAPILLON, "stat", *words, "sh", "-c", script, str(int(number))],
+                                  text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                  stderr=subprocess.PIPE) as process:
+                process.stdout.readline()
+                process.send_signal(number)
+                self.assertEqual((process.stdout.readline(), process.wait(60)), ("got\n", 0))
+                self.assertEqual("interrupted" in process.stderr.read(), runs > 1)
+            self.assertEqual(json.loads((self.folder / "stat.json").read_text())["runs"], 1)
+
+    def test_children_that_live_on_are_mentioned(self):
+        os.mkfifo(self.folder / "never")
+        for events in [CLOCK] * can_open_perf_events() + ["PAPI_TOT_INS"] * HAS_ENGINE:
+            done = self.papillon("stat", "-e", events, "sh", "-c",
+                                 "(read line < never) > /dev/null 2>&1 &", **ENGINE)
+            (self.folder / "never").write_text("")
+            self.assertIn("live on", done.stderr)
+            self.assertNotIn("live on", self.papillon("stat", "-e", events, WORK, **ENGINE).stderr)
+
+    def test_no_output_replaces_a_program_or_another_output(self):
+        for content in WORK.read_bytes(), b"#!/bin/sh\n":
+            path = self.write("wrapper", content)
+            self.papillon("stat", "-e", CLOCK, "--json", path, "true", status=125)
+            self.assertEqual(path.read_bytes(), content)
+        self.papillon("stat", "-e", CLOCK, "--json", "both", "--csv", "both", "true", status=125)
+
     def test_mistakes_are_named_before_the_program_runs(self):
         for words, status, cause in [("-e PAPI_TOT_INZ", 125, "PAPI_TOT_INZ"), ("-r 0", 2, "-r"),
                                      ("-g nope", 2, "nope"), ("--json no/where", 125, "no/where"),
@@ -239,6 +268,16 @@ class OnEngine(Counting):
         self.assertIn("still running", stat("while :; do :; done", 125))
         self.assertIn("still running", stat("while :; do echo; done", 125))
         self.assertIn("exact", stat("read line < ready", 0))
+
+    def test_a_child_that_is_forked_at_the_very_end_is_not_missed(self):
+        """On one CPU the parent ends before the child first runs."""
+        cpus = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        os.sched_setaffinity(0, [min(cpus)])
+        for _ in range(20):
+            done = subprocess.run([PAPILLON, "stat", "-e", "PAPI_FP_OPS", "sh", "-c",
+                                   f"{WORK} 1000 alone &"], text=True, capture_output=True)
+            self.assertRegex(done.stderr, "PAPI_FP_OPS +1,000 |still running")
 
     def test_the_program_does_not_see_the_preload(self):
         self.assertEqual(self.papillon("stat", "env").stdout, run("env", **ENGINE))

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 
 #include "fragment.h"
 #include "system.h"
@@ -50,18 +51,27 @@ static int64_t find_unwind_table(const char *path)
     return table ? (int64_t)(table - code_shift) : 0;
 }
 
+static int64_t time_of_change(const char *path)
+{
+    struct stat status = {0};
+    SYS(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    return status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
+}
+
 /* Two processes may number one file twice, which does no harm. */
 static uint64_t file_number(const char *path)
 {
+    int64_t changed_ns = time_of_change(path);
     for (unsigned i = 1; i <= atlas->last_file && i < ATLAS_FILES; i++) {
         const char *rest = atlas->files[i].is_ready ? text_after(atlas->files[i].path, path) : NULL;
-        if (rest && !*rest)
+        if (rest && !*rest && atlas->files[i].changed_ns == changed_ns)
             return i;
     }
     unsigned number = ++atlas->last_file;
     if (number >= ATLAS_FILES)
         return ATLAS_NO_FILE;
     text_add(&TEXT_IN(atlas->files[number].path), path);
+    atlas->files[number].changed_ns = changed_ns;
     atlas->files[number].unwind_table = atlas->has_stacks ? find_unwind_table(path) : 0;
     atlas->files[number].is_ready = true;
     return number;

@@ -39,6 +39,7 @@ struct atlas {
     struct atlas_file {
         atomic_bool is_ready;
         char path[ATLAS_PATH_BYTES];
+        int64_t changed_ns;   /* as the file was mapped; it may be rebuilt during the run */
         int64_t unwind_table; /* the offset that it would have as a part of the code, or 0 */
     } files[ATLAS_FILES];
     /* For each stretch of the tables. Reading an unused one would take memory for it. */

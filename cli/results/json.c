@@ -1,0 +1,92 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "formats.h"
+#include "results/print.h"
+#include "text.h"
+
+static void print_json_spread(const char *key, const struct spread *spread, double percent,
+                              FILE *stream)
+{
+    fprintf(stream, ", \"%s\": {\"count\": %zu, \"min\": %lld, \"max\": %lld, \"imbalance\": ", key,
+            spread->count, spread->least, spread->most);
+    print_real(percent, "null", stream);
+    fputc('}', stream);
+}
+
+static void print_json_value(const struct measure *measure, const struct cell *cell, FILE *stream)
+{
+    if (!cell) {
+        fputs("null", stream);
+        return;
+    }
+    fprintf(stream, "{\"calls\": %" PRIu64 ", \"inclusive\": %lld, \"exclusive\": ", cell->calls,
+            cell->inclusive);
+    print_exclusive(cell, "null", stream);
+    print_json_spread("threads", &cell->threads, cell_imbalance(measure, cell, &cell->threads),
+                      stream);
+    print_json_spread("processes", &cell->processes,
+                      cell_imbalance(measure, cell, &cell->processes), stream);
+    fputs(", \"by_process\": [", stream);
+    for (size_t i = 0; i < cell->processes.count; i++)
+        fprintf(stream, "%s[%zu,%lld]", i ? "," : "", cell->samples[i].process,
+                cell->samples[i].value);
+    fputs("]}", stream);
+}
+
+static void print_json_node(const struct summary *summary, const struct node *node, FILE *stream)
+{
+    fprintf(stream, "%s\n  {\"id\": %zu, \"parent\": %zu", node->id > 1 ? "," : "", node->id,
+            node->parent->id);
+    print_json_text(stream, ", ", "name", node->name);
+    fprintf(stream, ", \"calls\": %" PRIu64 ", \"open\": %s, \"function\": %s, \"values\": [",
+            node->calls, node->was_open ? "true" : "false", node->is_function ? "true" : "false");
+    for (size_t i = 0; i < summary->measure_count; i++) {
+        fputs(i ? ",\n    " : "\n    ", stream);
+        print_json_value(&summary->measures[i], node_value(node, i), stream);
+    }
+    fputs("], \"metrics\": ", stream);
+    struct derived *metrics = node_metrics(summary, node);
+    metrics_print_json(metrics, stream);
+    free(metrics);
+    fputc('}', stream);
+}
+
+static void print_json_origin(const struct summary *summary, FILE *stream)
+{
+    fprintf(stream, "{\"format\": \"" REPORT_FORMAT "\", \"format_version\": %d,\n",
+            REPORT_VERSION);
+    struct notes notes = summary_notes(summary);
+    fprintf(stream, "\"about\": \"%s\",\n\"notes\": [", notes.about);
+    for (size_t i = 0; i < notes.count; i++)
+        fprintf(stream, "%s\"%s\"", i ? ", " : "", notes.at[i]);
+    fprintf(stream, "],\n\"threads\": %zu,\n\"ranks\": [",
+            summary->thread_count - summary->program_count);
+    for (size_t i = 0; i < summary->process_count; i++) {
+        fputs(i ? "," : "", stream);
+        print_real(summary->ranks[i] == NO_RANK ? NAN : (double)summary->ranks[i], "null", stream);
+    }
+    fputs("],\n", stream);
+    if (summary->roofs.gflops > 0)
+        fprintf(stream, "\"roofs\": {\"gflops\": %g, \"gigabytes_per_s\": %g},\n",
+                summary->roofs.gflops, summary->roofs.gigabytes_per_s);
+}
+
+void summary_print_json(const struct summary *summary, FILE *stream)
+{
+    print_json_origin(summary, stream);
+    fputs("\"events\": [", stream);
+    for (size_t i = 0; i < summary->measure_count; i++) {
+        const struct measure *measure = &summary->measures[i];
+        print_json_text(stream, i ? ",\n  {" : "\n  {", "name", measure->name);
+        print_json_text(stream, ", ", "quality", quality_word(measure->quality));
+        if (*measure->caches)
+            print_json_text(stream, ", ", "caches", measure->caches);
+        print_json_text(stream, ", ", "type", measure->is_instant ? "instant" : "delta");
+        fputc('}', stream);
+    }
+    fputs("],\n\"regions\": [", stream);
+    FOR_EACH_NODE (node, summary)
+        print_json_node(summary, node, stream);
+    fputs("]}\n", stream);
+}

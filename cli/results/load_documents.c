@@ -1,0 +1,122 @@
+/* The command's own JSON: results of stat and profile, and roofs. */
+#include <papillon.h>
+
+#include "command.h"
+#include "events/quality.h"
+#include "formats.h"
+#include "host/error.h"
+#include "regions/members.h"
+#include "results/load.h"
+
+static long long number_at(const json_object *object, const char *key)
+{
+    return json_object_get_int64(member(object, key, json_type_int));
+}
+
+static struct node *program_node(struct summary *summary, const json_object *file)
+{
+    json_object *words = member(file, "command", json_type_array);
+    char *name = NULL;
+    size_t length;
+    FILE *stream = allocated(open_memstream(&name, &length));
+    for (size_t i = 0; words && i < json_object_array_length(words); i++) {
+        const char *word = json_object_get_string(json_object_array_get_idx(words, i));
+        fprintf(stream, "%s%s", i ? " " : "", word ? word : "");
+    }
+    fclose(stream);
+    struct node *node = summary_node(summary, NULL, length ? allocated(name) : WHOLE_PROGRAM);
+    free(name);
+    node->is_program = true;
+    return node;
+}
+
+static void add_functions(struct summary *summary, struct node *program, const json_object *file,
+                          const char *event, size_t measure)
+{
+    /* Sampled ones lack the quality of their event. */
+    json_object *functions =
+        member(file, "samples", json_type_int) ? NULL : member(file, "functions", json_type_array);
+    for (size_t i = 0; functions && i < json_object_array_length(functions); i++) {
+        json_object *function = json_object_array_get_idx(functions, i);
+        json_object *value = member(function, event, json_type_int);
+        if (!value)
+            continue;
+        struct node *node = summary_node(summary, program, text_at(function, "name"));
+        node->is_function = true;
+        summary_add(summary, node, measure, json_object_get_int64(value), 1);
+        node->calls = summary_cell(summary, node, measure)->calls;
+        cell_exclude(summary_cell(summary, program, measure), json_object_get_int64(value));
+    }
+}
+
+static int add_program(struct summary *summary, const json_object *file)
+{
+    json_object *events = member(file, "events", json_type_object);
+    if (!events || json_object_object_length(events) > MOST_COLUMNS)
+        return fail(PAPI_EINVAL, "it has no usable \"events\"");
+    json_object_object_foreach (events, key, checked)
+        if (!member(checked, "value", json_type_int))
+            return fail(PAPI_EINVAL, "it has no whole number for %.100s", key);
+    struct node *node = program_node(summary, file);
+    summary_begin_process(summary, NO_RANK);
+    summary->thread_count++;
+    summary->program_count++;
+    node->calls++;
+    const char *caches = text_at(member(file, "caches", json_type_object), "geometry");
+    if (number_at(file, "exit_status"))
+        summary->exit_status = (int)number_at(file, "exit_status");
+    json_object_object_foreach (events, name, event) {
+        size_t measure =
+            summary_measure(summary, name, quality_named(text_at(event, "quality")), false, caches);
+        summary_add(summary, node, measure, number_at(event, "value"), 1);
+        add_functions(summary, node, file, name, measure);
+    }
+    return PAPI_OK;
+}
+
+static int add_roofs(struct summary *summary, const json_object *file)
+{
+    struct roofs roofs = {json_object_get_double(json_object_object_get(file, "gflops")),
+                          json_object_get_double(json_object_object_get(file, "gigabytes_per_s"))};
+    if (!(roofs.gflops > 0 && roofs.gigabytes_per_s > 0 &&
+          roofs.gflops + roofs.gigabytes_per_s < 1e9))
+        return fail(PAPI_EINVAL, "its roofs are not positive numbers");
+    summary->roofs = roofs;
+    return PAPI_OK;
+}
+
+static int add_document(struct summary *summary, const json_object *file)
+{
+    bool is_roofs = !strcmp(text_at(file, "format"), ROOFS_FORMAT);
+    long long version = number_at(file, "format_version");
+    if (version > (is_roofs ? ROOFS_VERSION : STAT_VERSION))
+        return fail(PAPI_ENOSUPP, "its format has version %lld; use a newer Papillon", version);
+    return is_roofs ? add_roofs(summary, file) : add_program(summary, file);
+}
+
+static json_object *parse_first(const struct extent *text, bool *is_all)
+{
+    size_t mark = text->bytes >= 3 && !memcmp(text->start, "\xef\xbb\xbf", 3) ? 3 : 0;
+    struct json_tokener *tokener = allocated(json_tokener_new());
+    json_object *file =
+        json_tokener_parse_ex(tokener, text->start + mark, (int)(text->bytes - mark));
+    *is_all = mark + json_tokener_get_parse_end(tokener) == text->bytes;
+    json_tokener_free(tokener);
+    return file;
+}
+
+bool load_other_kind(struct summary *summary, const char *path, const struct extent *text)
+{
+    bool is_all = true;
+    json_object *file = text->bytes ? parse_first(text, &is_all) : NULL;
+    const char *format = text_at(file, "format");
+    int status = PAPI_EINVAL;
+    if (strcmp(format, STAT_FORMAT) != 0 && strcmp(format, ROOFS_FORMAT) != 0)
+        complain("%s", error_message());
+    else if (!is_all)
+        complain("cannot read %s: more follows its JSON; keep one result in each file", path);
+    else if ((status = add_document(summary, file)))
+        complain("cannot read %s: %s", path, error_message());
+    json_object_put(file);
+    return !status;
+}

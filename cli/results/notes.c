@@ -1,0 +1,74 @@
+#include "command.h"
+#include "results/print.h"
+
+struct census {
+    size_t distinct, repeated;
+    int highest;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+    int a = *(const int *)left, b = *(const int *)right;
+    return (a > b) - (a < b);
+}
+
+static struct census count_ranks(const struct summary *summary)
+{
+    struct census census = {.highest = NO_RANK};
+    size_t count = summary->process_count;
+    int *ranks = allocated(calloc(count, sizeof *ranks));
+    qsort(memcpy(ranks, summary->ranks, count * sizeof *ranks), count, sizeof *ranks,
+          compare_ranks);
+    for (size_t i = 0; i < count; i++) {
+        if (ranks[i] < 0)
+            continue;
+        ++*(ranks[i] == census.highest ? &census.repeated : &census.distinct);
+        census.highest = ranks[i];
+    }
+    free(ranks);
+    return census;
+}
+
+/* A few ranks were picked on purpose, or are the random numbers that PAPI gives without MPI. */
+static bool lacks_ranks(struct census census)
+{
+    size_t expected = (size_t)census.highest + 1;
+    return census.distinct < expected && 2 * census.distinct > expected;
+}
+
+static void describe(const struct summary *summary, char *text, size_t size)
+{
+    size_t programs = summary->program_count;
+    int used = 0;
+    if (summary->process_count > programs)
+        used = snprintf(text, size, "Processes: %zu. Threads: %zu.",
+                        summary->process_count - programs, summary->thread_count - programs);
+    if (programs)
+        snprintf(text + used, size - used, "%sResults of stat: %zu.", used ? " " : "", programs);
+}
+
+static void note_if(struct notes *notes, bool is_so, const char *text)
+{
+    if (is_so)
+        notes->at[notes->count++] = text;
+}
+
+struct notes summary_notes(const struct summary *summary)
+{
+    struct notes notes = {0};
+    struct census census = count_ranks(summary);
+    describe(summary, notes.about, sizeof notes.about);
+    note_if(&notes, summary->unread_files,
+            "Some files could not be read, so the totals lack them.");
+    note_if(&notes, lacks_ranks(census), "Some ranks have no results, so the totals lack them.");
+    note_if(&notes, census.repeated, "Some ranks have more than one result, and all are added up.");
+    note_if(&notes, summary->killed_runs,
+            "A process did not reach its end; only the calls that had ended are here.");
+    note_if(&notes, summary->exit_status,
+            "A program failed or was killed, so it may have done less than it should.");
+    note_if(&notes, summary->inflated_runs,
+            "Wall-clock time under the engine is left out, since the engine inflates it.");
+    note_if(&notes, summary->mixes_geometries,
+            "Values that were modelled with different caches are kept apart.");
+    return notes;
+}
