@@ -183,7 +183,7 @@ class Command(CommandTest):
 
     def load_groups(self, text, refusal=None):
         path = self.write("groups.ini", f"[mine]\nevents={CLOCK}\n".encode() + text)
-        self.capped(PAPILLON, "stat", "-g", "mine", "true", refusal=refusal, PAPILLON_GROUPS=path)
+        self.capped(PAPILLON, "list", refusal=refusal, PAPILLON_GROUPS=path)
 
     def test_groups(self):
         self.load_groups(b"\n" * 262000)

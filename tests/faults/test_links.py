@@ -5,15 +5,17 @@ import subprocess
 import unittest
 
 from commands import HAS_ENGINE, PAPILLON, CommandTest, rank_file
-from support import BUILD, ROOT
+from support import BUILD, ROOT, skip
 
 # It looks like an earlier result, which commands empty before they run.
 PRECIOUS = b'{"format_version": 1, "name,quality": "precious"}'
 HOST = BUILD / "tests/faults/faults_host"
-STAT = ["stat", "-e", "perf::PAGE-FAULTS"]
+STAT = ["stat", "-e", "PAPI_TOT_INS" if HAS_ENGINE else "perf::PAGE-FAULTS"]
+CAN_COUNT = not subprocess.run([PAPILLON, *STAT, "true"], capture_output=True).returncode
 COMMANDS = [
-    [*STAT, "--json", "out", "true"], [*STAT, "--csv", "out", "true"],
-    *(["report", form, "out", "rank.json"] for form in ("--json", "--csv", "--html")),
+    ["report", form, "out", "rank.json"] for form in ("--json", "--csv", "--html")
+] + CAN_COUNT * [
+    [*STAT, form, "out", "true"] for form in ("--json", "--csv")
 ] + HAS_ENGINE * [
     ["profile", form, "out", "true"] for form in ("--json", "--folded", "--callgrind")
 ]
@@ -62,6 +64,8 @@ class Links(CommandTest):
                 self.assertEqual("symbolic link" in done.stderr, is_symbolic, done.stderr)
 
     def test_a_link_that_appears_during_the_run(self):
+        if not CAN_COUNT:
+            skip("links in the place of stat's files", "it has nothing to count with here")
         done = self.start(PAPILLON, *STAT, "--json", "out", "ln", "-s", self.victim, "out")
         self.assertIn("symbolic link", done.stderr)
         self.check_untouched()
