@@ -37,8 +37,8 @@ def build(folder, interpreters):
     counters.mkdir()
     run("gcc", "-c", "-O2", "-fPIC", f'-DFOLDER="{counters}"', HERE / "counters.c", cwd=folder)
     run("ar", "rcs", "libcounters.a", "counters.o", cwd=folder)
-    flags = (f"--coverage -fprofile-update=atomic -fprofile-abs-path -fdata-sections "
-             f"-fprofile-exclude-files=/tests/\\;/bench/\\;/examples/\\;^/usr/ "
+    flags = ("--coverage -fprofile-update=atomic -fprofile-abs-path -fdata-sections "
+             "-fprofile-exclude-files=/tests/\\;/bench/\\;/examples/\\;^/usr/ "
              + " ".join(f"-fno-builtin-{name}" for name in UNWRAPPED))
     libraries = (f"-Wl,--build-id,--wrap=__gcov_exit,-T,{HERE}/counters.ld "
                  f"{folder}/libcounters.a -lgcov")

@@ -1,6 +1,6 @@
 /* Takes the place of the allocator for the whole process, the C library's own calls included. */
 #include <errno.h>
-#include <stdlib.h>
+#include <stddef.h>
 #include <unistd.h>
 
 #include "trial.h"

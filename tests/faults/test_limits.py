@@ -208,6 +208,12 @@ class Command(CommandTest):
             self.assertTrue((self.folder / "counts").read_text().startswith(words))
 
     @needs_engine
+    def test_a_whole_program_that_may_write_no_files(self):
+        command = (f"ulimit -f 0; LD_PRELOAD='{BUILD}/lib/libpapi.so' PAPILLON_RUN_OUTPUT=counts "
+                   "PAPILLON_RUN_EVENTS=PAPI_TOT_INS env true")
+        self.assertRegex(self.capped("sh", "-c", command), "PAPI_TOT_INS [1-9]")
+
+    @needs_engine
     def test_models_and_code_caches(self):
         stat = (PAPILLON, "stat", "-e", "PAPI_L3_TCM", "true")
         self.capped(*stat, PAPILLON_CACHE="L1D=1M:4096,L3=1G:16", PAPILLON_CODE_CACHE="512M")

@@ -19,11 +19,9 @@ void run_command(const struct plan *plan)
 
 void judge_command(const struct plan *plan, int exit_status)
 {
-    static const struct plan *known;
     static char usual[TEXT_BYTES];
-    if (known != plan)
+    if (!trial->fault.kind && !hardship_in_force)
         memcpy(usual, trial->output, sizeof usual);
-    known = plan;
     if (exit_status && (exit_status > STATUS_FOR_SIGNAL || !*trial->errors))
         complain("it exited with %d", exit_status);
     if (!exit_status && (strcmp(usual, trial->output) != 0 || !strstr(usual, plan->output)))

@@ -1,6 +1,8 @@
 #include "run.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "events.h"
@@ -38,15 +40,26 @@ static long open_output(void)
     return -1;
 }
 
+/* Past RLIMIT_FSIZE a write raises a signal, which would end the program once it is unblocked. */
+static bool write_all(long file, const char *content, long length)
+{
+    long written = SYS(SYS_write, file, content, length);
+    uint64_t quota_signal = signal_bit(SIGXFSZ);
+    struct timespec no_wait = {0};
+    if (written == -EFBIG)
+        SYS(SYS_rt_sigtimedwait, &quota_signal, NULL, &no_wait, sizeof quota_signal);
+    return written == length;
+}
+
 static void write_output(const char *content, const struct text *text)
 {
     long file = open_output();
     long length = text->at - content;
-    if (file < 0 || SYS(SYS_write, file, content, length) != length) {
+    if (file < 0 || !write_all(file, content, length)) {
         static const char notice[] =
             "papillon: cannot write to PAPILLON_RUN_OUTPUT; the result is:\n";
-        SYS(SYS_write, 2, notice, sizeof notice - 1);
-        SYS(SYS_write, 2, content, length);
+        write_all(2, notice, sizeof notice - 1);
+        write_all(2, content, length);
     }
     if (file >= 0)
         SYS(SYS_close, file);
