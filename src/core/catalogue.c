@@ -48,10 +48,10 @@ static int trim_name(const char *name, char trimmed[EVENT_NAME_BYTES])
             length--;
     }
     if (length >= EVENT_NAME_BYTES)
-        return fail(PAPI_ENOEVNT,
-                    "the event name \"%.40s...\" is longer than %d characters; is its "
-                    "closing NUL missing?",
-                    name, EVENT_NAME_BYTES - 1);
+        return fail(
+            PAPI_ENOEVNT,
+            "the event name \"%.40s...\" is longer than %d characters; is its closing NUL missing?",
+            name, EVENT_NAME_BYTES - 1);
     memcpy(trimmed, name, length);
     trimmed[length] = '\0';
     return length ? PAPI_OK : fail(PAPI_ENOEVNT, "the event name is empty; papi_avail lists names");
@@ -193,10 +193,10 @@ int catalogue_component(int code)
 
 static int unknown_step(int step, const char *kind)
 {
-    return fail(PAPI_EINVAL,
-                "%d is not a way to step through %s events; use PAPI_ENUM_FIRST, then "
-                "PAPI_ENUM_EVENTS",
-                step, kind);
+    return fail(
+        PAPI_EINVAL,
+        "%d is not a way to step through %s events; use PAPI_ENUM_FIRST, then PAPI_ENUM_EVENTS",
+        step, kind);
 }
 
 static bool step_stops_at(int step, int code)
@@ -255,8 +255,8 @@ int catalogue_step(int *code, int step, int component)
         return step_natives(code, step, component);
     if (IS_USER_DEFINED(*code))
         return step_user_events(code, step);
-    return fail(PAPI_EINVAL,
-                "%#x is not an event code; start from PAPI_PRESET_MASK, "
-                "PAPI_NATIVE_MASK or PAPI_UE_MASK",
-                *code);
+    return fail(
+        PAPI_EINVAL,
+        "%#x is not an event code; start from PAPI_PRESET_MASK, PAPI_NATIVE_MASK or PAPI_UE_MASK",
+        *code);
 }

@@ -72,8 +72,7 @@ int component_check(int index)
         return PAPI_ENOCMP;
     if (component->turned_off)
         return fail(PAPI_ECMP_DISABLED,
-                    "the program turned off component %s with "
-                    "PAPI_disable_component",
+                    "the program turned off component %s with PAPI_disable_component",
                     component->name);
     return component->probe ? component->probe() : PAPI_OK;
 }

@@ -60,8 +60,7 @@ static int take_engine(const char *why)
     return status ? status : take(&engine_source, why);
 #else
     return fail(PAPI_ENOSUPP,
-                "%s, but this build has no engine (it needs x86-64 and Zydis); unset "
-                "the variable",
+                "%s, but this build has no engine (it needs x86-64 and Zydis); unset the variable",
                 why);
 #endif
 }

@@ -89,10 +89,10 @@ int eventset_bind(struct eventset *set, int component)
     if (!component_at(component))
         return PAPI_ENOCMP;
     if (set->component != NO_COMPONENT)
-        return fail(PAPI_EINVAL,
-                    "the event set already belongs to component %s; "
-                    "PAPI_cleanup_eventset undoes that",
-                    component_at(set->component)->name);
+        return fail(
+            PAPI_EINVAL,
+            "the event set already belongs to component %s; PAPI_cleanup_eventset undoes that",
+            component_at(set->component)->name);
     set->component = component_behind(component);
     set->scope = component_default_scope(component);
     return PAPI_OK;

@@ -54,11 +54,10 @@ int eventset_position(const struct eventset *set, int code)
 static int check_addition(const struct eventset *set, const struct event *event)
 {
     if (set->component != NO_COMPONENT && set->component != event->component)
-        return fail(PAPI_EINVAL,
-                    "%s belongs to component %s and the event set to %s; put it in a set "
-                    "of its own",
-                    event->name, component_at(event->component)->name,
-                    component_at(set->component)->name);
+        return fail(
+            PAPI_EINVAL,
+            "%s belongs to component %s and the event set to %s; put it in a set of its own",
+            event->name, component_at(event->component)->name, component_at(set->component)->name);
     if (eventset_position(set, event->code) >= 0)
         return fail(PAPI_ECNFLCT, "%s is already in the event set", event->name);
     if (set->member_count == SET_MAX_EVENTS)

@@ -174,8 +174,8 @@ static struct native *native_of(int code)
     if (IS_NATIVE(code) && index < count)
         return by_index[index];
     fail(PAPI_ENOEVNT,
-         "no native event has the code %#x; codes differ from run to run, so get it "
-         "from PAPI_event_name_to_code",
+         "no native event has the code %#x; codes differ from run to run, so get it from "
+         "PAPI_event_name_to_code",
          code);
     return NULL;
 }

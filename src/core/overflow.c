@@ -92,10 +92,10 @@ static int check_company(const struct eventset *set, const struct member *arming
     int others = 0;
     FOR_EACH_ARMED (member, set) {
         if (member != arming && member->trap->is_forced != is_forced)
-            return fail(PAPI_ECNFLCT,
-                        "%s is armed %s forced software overflow; arm all the events of a "
-                        "set in one way",
-                        member->event->name, is_forced ? "without" : "with");
+            return fail(
+                PAPI_ECNFLCT,
+                "%s is armed %s forced software overflow; arm all the events of a set in one way",
+                member->event->name, is_forced ? "without" : "with");
         others += member != arming;
     }
     if (others == VECTOR_BITS)
@@ -210,9 +210,8 @@ int overflow_positions(const struct eventset *set, long long vector, int *positi
     if (!positions || !count)
         return fail_null(count ? "the array for the positions" : "the variable for their number");
     if (!vector || *count < 1 || !set->member_count)
-        return fail(PAPI_EINVAL,
-                    "this needs the vector that the handler got, room for at least one "
-                    "position, and a set that still has its events");
+        return fail(PAPI_EINVAL, "this needs the vector that the handler got, room for at least "
+                                 "one position, and a set that still has its events");
     int found = 0;
     for (int bit = 0; bit < VECTOR_BITS && found < *count; bit++)
         if ((uint64_t)vector >> bit & 1 && (size_t)bit < set->member_count)

@@ -129,10 +129,10 @@ static int measure(enum rate_call call, int event, struct figures *figures)
     if (rate->call == call && rate->event == event)
         return go_on(rate, figures);
     if (calls[call].is_classic)
-        return fail(PAPI_EINVAL,
-                    "%s is measuring in this thread; end it with PAPI_stop_counters before "
-                    "calling %s",
-                    calls[rate->call].name, calls[call].name);
+        return fail(
+            PAPI_EINVAL,
+            "%s is measuring in this thread; end it with PAPI_stop_counters before calling %s",
+            calls[rate->call].name, calls[call].name);
     rates_stop();
     return begin(rate, call, event);
 }

@@ -82,8 +82,8 @@ static int check(const struct definition *definition)
 {
     if (definition->foreign_pmu)
         return fail(PAPI_ENOEVNT,
-                    "it is for the PMU \"%.60s\", which is not in use here; before the "
-                    "first CPU line it would hold everywhere",
+                    "it is for the PMU \"%.60s\", which is not in use here; before the first CPU "
+                    "line it would hold everywhere",
                     definition->foreign_pmu);
     if (strlen(definition->name) >= PAPI_MAX_STR_LEN)
         return fail(PAPI_EINVAL, "its name is longer than %d characters", PAPI_MAX_STR_LEN - 1);

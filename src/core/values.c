@@ -8,15 +8,14 @@ static int check_shortfall(const struct eventset *set, const struct event *event
                            uint64_t running)
 {
     if (!set->scope.multiplex)
-        return fail(
-            PAPI_ECLOST,
-            "%s was counted for only %llu%% of the time, because other users or "
-            "sets took the counters; stop those, or call PAPI_set_multiplex to get a scaled value",
-            event->name, (unsigned long long)((wide)running * 100 / enabled));
+        return fail(PAPI_ECLOST,
+                    "%s was counted for only %llu%% of the time, because other users or sets took "
+                    "the counters; stop those, or call PAPI_set_multiplex to get a scaled value",
+                    event->name, (unsigned long long)((wide)running * 100 / enabled));
     if (!running)
         return fail(PAPI_ECLOST,
-                    "%s never had a turn on the counters in %llu microseconds; multiplex "
-                    "fewer events, or count for longer",
+                    "%s never had a turn on the counters in %llu microseconds; multiplex fewer "
+                    "events, or count for longer",
                     event->name, (unsigned long long)enabled / 1000);
     return PAPI_OK;
 }
@@ -47,10 +46,10 @@ static int scale(const struct eventset *set, const struct event *event, const st
 static int combine(const struct event *event, const long long *terms, long long *count)
 {
     if (!formula_evaluate(event->formula, terms, count))
-        return fail(PAPI_EMISC,
-                    "the formula of %s divides by zero, or gives more than 64 bits, for "
-                    "these counts",
-                    event->name);
+        return fail(
+            PAPI_EMISC,
+            "the formula of %s divides by zero, or gives more than 64 bits, for these counts",
+            event->name);
     if (*count < 0 && !event->user_defined) /* counters are not read at the same instant */
         *count = 0;
     return PAPI_OK;

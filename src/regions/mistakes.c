@@ -77,15 +77,15 @@ static void send_astray(struct recorder *recorder)
 static int end_unknown(struct recorder *recorder, struct name name)
 {
     if (recorder->top == recorder->bottom)
-        return fail(PAPI_EINVAL,
-                    "PAPI_hl_region_end(\"%.*s\") is ignored, since no such region is "
-                    "open in its thread",
-                    SHOWN(name));
+        return fail(
+            PAPI_EINVAL,
+            "PAPI_hl_region_end(\"%.*s\") is ignored, since no such region is open in its thread",
+            SHOWN(name));
     const char *innermost = recorder_top(recorder)->path->text;
     send_astray(recorder);
     return fail(PAPI_EINVAL,
-                "PAPI_hl_region_end(\"%.*s\") names no open region; did you mean "
-                "\"%.100s\"? That is taken to end here, unless its own end follows",
+                "PAPI_hl_region_end(\"%.*s\") names no open region; did you mean \"%.100s\"? That "
+                "is taken to end here, unless its own end follows",
                 SHOWN(name), innermost);
 }
 
@@ -103,8 +103,8 @@ int mistaken_end(struct recorder *recorder, struct name name)
         send_astray(recorder);
     int status = recorder_pop(recorder);
     notice(fail(PAPI_EINVAL,
-                "the region \"%.*s\" ends while \"%.100s\" is open inside it. That is "
-                "taken to end here too, unless its own end follows",
+                "the region \"%.*s\" ends while \"%.100s\" is open inside it. That is taken to end "
+                "here too, unless its own end follows",
                 SHOWN(name), innermost));
     return status;
 }
@@ -117,8 +117,7 @@ int mistaken_read(struct recorder *recorder, struct name name)
     if (frame)
         return recorder_read(recorder, frame);
     notice(fail(PAPI_EINVAL,
-                "PAPI_hl_read(\"%.*s\") is ignored, since no such region is open in "
-                "its thread",
+                "PAPI_hl_read(\"%.*s\") is ignored, since no such region is open in its thread",
                 SHOWN(name)));
     return PAPI_OK;
 }
@@ -129,8 +128,8 @@ void mistakes_settle(struct recorder *recorder, const char *ending)
         const char *name = recorder_top(recorder)->path->text;
         end_innermost(recorder);
         notice(fail(PAPI_EINVAL,
-                    "the region \"%.100s\" was never ended, and is counted up to the "
-                    "end of %s; add a PAPI_hl_region_end",
+                    "the region \"%.100s\" was never ended, and is counted up to the end of %s; "
+                    "add a PAPI_hl_region_end",
                     name, ending));
     }
     struct stray *stray, *next;

@@ -177,15 +177,15 @@ __attribute__((noinline)) static int prepare_begin(struct recorder *recorder, st
         (size_t)(recorder->top - recorder->bottom) == MOST_DEPTH * recorder->frame_bytes) {
         recorder->too_deep++;
         return notice(fail(PAPI_ECOUNT,
-                           "regions nest %d deep in \"%.100s\", and deeper ones are not "
-                           "recorded; is a PAPI_hl_region_end missing?",
+                           "regions nest %d deep in \"%.100s\", and deeper ones are not recorded; "
+                           "is a PAPI_hl_region_end missing?",
                            MOST_DEPTH, recorder_top(recorder)->path->text));
     }
     if (name.length > LONGEST_NAME)
-        return notice(fail(PAPI_EINVAL,
-                           "the region \"%.40s...\" is not recorded; give it a name "
-                           "of at most %d bytes",
-                           name.text, LONGEST_NAME));
+        return notice(
+            fail(PAPI_EINVAL,
+                 "the region \"%.40s...\" is not recorded; give it a name of at most %d bytes",
+                 name.text, LONGEST_NAME));
     return provide_uncounted(recorder, &name);
 }
 
@@ -266,8 +266,8 @@ static int drop_read(void)
     static atomic_bool has_told;
     if (!has_told && !atomic_exchange(&has_told, true))
         notice(fail(PAPI_ECOUNT,
-                    "PAPI_hl_read keeps nothing once a thread is past its first calls, "
-                    "though totals stay exact; raise PAPILLON_SINGLE_CALLS to keep more"));
+                    "PAPI_hl_read keeps nothing once a thread is past its first calls, though "
+                    "totals stay exact; raise PAPILLON_SINGLE_CALLS to keep more"));
     return PAPI_OK;
 }
 

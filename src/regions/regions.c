@@ -222,8 +222,9 @@ int regions_stop(void)
     if (is_over)
         return PAPI_OK;
     if (!this_recorder || !this_recorder->bottom)
-        return fail(PAPI_ENOEVNT, "this thread has no counters for regions to stop; "
-                                  "PAPI_hl_region_begin starts them");
+        return fail(
+            PAPI_ENOEVNT,
+            "this thread has no counters for regions to stop; PAPI_hl_region_begin starts them");
     if (!this_recorder->open_count)
         recorder_rest(this_recorder);
     return PAPI_OK;

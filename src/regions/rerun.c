@@ -120,8 +120,8 @@ static void rename_earlier(const struct folder *folder, int rank)
         return;
     if (!move(folder->journals, older.journals) || !move(folder->results, older.results))
         notice(fail(PAPI_ESYS,
-                    "cannot rename %s (%s), so this run's files join an earlier run's; "
-                    "set PAPI_OUTPUT_DIRECTORY to keep them apart",
+                    "cannot rename %s (%s), so this run's files join an earlier run's; set "
+                    "PAPI_OUTPUT_DIRECTORY to keep them apart",
                     folder->results, strerror(errno)));
 }
 

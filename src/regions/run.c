@@ -193,8 +193,8 @@ static void tell_of_open_regions(const struct thread_results *thread)
         if (thread->regions[id].calls)
             continue;
         notice(fail(PAPI_EINVAL,
-                    "the region \"%.100s\" has no values, because another thread ended "
-                    "the process while it was open",
+                    "the region \"%.100s\" has no values, because another thread ended the process "
+                    "while it was open",
                     thread->regions[id].name));
         return;
     }

@@ -163,8 +163,8 @@ static int plan_on_cores(struct plan *plan, size_t counter, struct place place)
     return counting || spec->flags & SPEC_ONE_CORE_TYPE
                ? PAPI_OK
                : fail(PAPI_EINVAL,
-                      "CPU %d is offline, or not of the type of core that has this event; "
-                      "see the `cpus` files under " PMU_FOLDER,
+                      "CPU %d is offline, or not of the type of core that has this event; see the "
+                      "`cpus` files under " PMU_FOLDER,
                       place.cpu);
 }
 

@@ -85,8 +85,8 @@ int refusal_to_open(int error, const struct perf_event_attr *attr, pid_t thread,
         return not_permitted(error, attr, thread);
     case ENOSYS:
         return under_seccomp() ? filtered()
-                               : fail(PAPI_ENOSUPP, "this kernel or sandbox has no perf_event_open;"
-                                                    " it needs CONFIG_PERF_EVENTS");
+                               : fail(PAPI_ENOSUPP, "this kernel or sandbox has no "
+                                                    "perf_event_open; it needs CONFIG_PERF_EVENTS");
     case EMFILE:
     case ENFILE:
         return fail_descriptors();
@@ -126,8 +126,8 @@ int refusal_no_pmu(void)
 
 int refusal_too_many(void)
 {
-    return fail(PAPI_ECNFLCT, "the CPU has too few counters for these events at once; remove "
-                              "one, or share the counters with PAPI_set_multiplex");
+    return fail(PAPI_ECNFLCT, "the CPU has too few counters for these events at once; remove one, "
+                              "or share the counters with PAPI_set_multiplex");
 }
 
 int refusal_counters_taken(void)

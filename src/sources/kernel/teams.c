@@ -62,12 +62,11 @@ void teams_disable(struct teams *teams)
 static int read_failure(long result)
 {
     if (result == 0)
-        return fail(PAPI_ECLOST,
-                    "another user of the hardware counters took them while the set was running, "
-                    "so its counts are incomplete; stop that profiler or event set, count fewer "
-                    "events, or use PAPI_set_multiplex");
-    return fail(PAPI_ESYS, "a counter's file descriptor cannot be read; the program must not "
-                           "close descriptors that it did not open");
+        return fail(PAPI_ECLOST, "another user of the hardware counters took them while the set "
+                                 "was running, so its counts are incomplete; stop that profiler or "
+                                 "event set, count fewer events, or use PAPI_set_multiplex");
+    return fail(PAPI_ESYS, "a counter's file descriptor cannot be read; the program must not close "
+                           "descriptors that it did not open");
 }
 
 static int add_team(const struct team *team, struct reading *readings)

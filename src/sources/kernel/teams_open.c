@@ -139,8 +139,8 @@ static int open_for_process(struct teams *teams, const struct teams_request *req
         teams_close(teams);
     }
     return fail(PAPI_ESYS,
-                "process %d keeps starting and ending threads while its counters are being "
-                "opened; add the events at a quieter moment",
+                "process %d keeps starting and ending threads while its counters are being opened; "
+                "add the events at a quieter moment",
                 (int)process);
 }
 

@@ -156,8 +156,8 @@ int io_probe(void)
     if (access("/proc/self/io", R_OK) == 0)
         return PAPI_OK;
     return fail(PAPI_ECMP_DISABLED,
-                "cannot read /proc/self/io (%s); the io events need /proc, and a "
-                "kernel with CONFIG_TASK_IO_ACCOUNTING",
+                "cannot read /proc/self/io (%s); the io events need /proc, and a kernel with "
+                "CONFIG_TASK_IO_ACCOUNTING",
                 strerror(errno));
 }
 

@@ -173,8 +173,8 @@ static int unavailable(int status, const struct core_type *core)
     if (status == PAPI_ECNFLCT)
         return fail(PAPI_ENOEVNT, "it needs more counters than are free: %s", error_message());
     return fail(PAPI_ENOEVNT,
-                "no event of this CPU (%s) is known to count it; papi_avail lists those "
-                "that it can count, and papi_native_avail its own events",
+                "no event of this CPU (%s) is known to count it; papi_avail lists those that it "
+                "can count, and papi_native_avail its own events",
                 core->model ? core->model->name : "a model without a table");
 }
 
@@ -195,8 +195,8 @@ static int choose_rows(int code, const struct core_types *cores, struct part *pa
         return unavailable(status, cores->list);
     if (unable)
         return fail(PAPI_ENOEVNT,
-                    "the %s cores have no event for it, and the thread may run on them; keep "
-                    "it on the others, as with `taskset -c %s`",
+                    "the %s cores have no event for it, and the thread may run on them; keep it on "
+                    "the others, as with `taskset -c %s`",
                     unable->pmu->name, able->pmu->cpus ? able->pmu->cpus : "0");
     return PAPI_OK;
 }
