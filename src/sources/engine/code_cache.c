@@ -15,6 +15,7 @@ enum {
     ROOM_FOR_PIECES = 256,
 
     CODE_BYTES_PER_PIECE = 96, /* in a full cache; it is emptied sooner if they are smaller */
+    HUGE_PAGE_BYTES = 2048 * KIB,
     FILTER_SHIFT = 48,
     ADVICE_POPULATE_WRITE = 23,
     CODE_BYTES_PER_BUCKET = 512,
@@ -122,6 +123,9 @@ static struct code_cache *map_tables(size_t code_bytes)
     cache->areas[AREA_BLOCKS].pieces = arena_take(&arena, index_bytes);
     cache->areas[AREA_TRACES].pieces = arena_take(&arena, index_bytes);
     cache->notes = arena_of(arena.at, arena.end - arena.at);
+    uintptr_t plenty = round_up((uintptr_t)arena.at + HUGE_PAGE_BYTES / 2, HUGE_PAGE_BYTES);
+    if (plenty < (uintptr_t)arena.end) /* Only a large program gets there. */
+        SYS(SYS_madvise, plenty, (uintptr_t)arena.end - plenty, MADV_HUGEPAGE);
     return cache;
 }
 
@@ -231,6 +235,11 @@ static void put_first(uintptr_t *bucket, struct fragment *fragment)
     *bucket = *bucket >> FILTER_SHIFT << FILTER_SHIFT | (uintptr_t)fragment;
 }
 
+void code_cache_expect(const struct code_cache *cache, uintptr_t pc)
+{
+    __builtin_prefetch(bucket_of(cache, pc));
+}
+
 struct fragment *code_cache_find(const struct code_cache *cache, uintptr_t pc)
 {
     uintptr_t bucket = *bucket_of(cache, pc);
@@ -336,10 +345,19 @@ void code_cache_activate(struct code_cache *cache, struct fragment *fragment, ui
     cache->active = fragment;
 }
 
+/* A long list is mostly in the order of translation, backwards, and so are its notes. */
+static void fetch_ahead(const struct fragment *fragment)
+{
+    enum { LINE_BYTES = 64, AHEAD = 48 * LINE_BYTES, LINES = 12 };
+    for (size_t line = 0; fragment->wakings == 1 && line < LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)fragment - AHEAD - line * LINE_BYTES));
+}
+
 static void harvest_active(struct code_cache *cache, uint64_t *tally, bool withdraws)
 {
     for (struct fragment **place = &cache->active; *place;) {
         struct fragment *fragment = *place;
+        fetch_ahead(fragment);
         fragment->idle_harvests =
             fragment_harvest(fragment, tally) ? 0 : fragment->idle_harvests + 1;
         if (!withdraws && fragment->idle_harvests + 1 < 1 << (fragment->wakings - 1)) {

@@ -69,6 +69,8 @@ static inline uintptr_t code_cache_start(const struct code_cache *cache)
 }
 
 struct fragment *code_cache_find(const struct code_cache *cache, uintptr_t pc);
+/* Has the table's line fetched, for a search to come. */
+void code_cache_expect(const struct code_cache *cache, uintptr_t pc);
 /* The fragment whose code is at this address, and the point there. */
 struct fragment *code_cache_fragment_at(const struct code_cache *cache, uintptr_t address,
                                         struct point *point);

@@ -1,9 +1,12 @@
 #include "thread.h"
 
+#include <sys/resource.h>
+
 #include "hold.h"
 #include "loader.h"
 #include "model/model.h"
 #include "rseq.h"
+#include "run.h"
 #include "settings.h"
 #include "system.h"
 #include "team.h"
@@ -96,6 +99,14 @@ static bool create_cache(struct thread *thread, size_t bytes, uintptr_t near)
     return thread->cache;
 }
 
+/* A program that is counted whole would outgrow a small cache, and be translated twice. */
+static bool deserves_whole_cache(const struct thread *thread)
+{
+    struct rlimit limit = {0};
+    return thread->teams && thread->tid == thread->pid && (run.crew.team || thread->is_visitor) &&
+           SYS(SYS_getrlimit, RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
 /* Moves the cache for this mode to the front, where it is NULL if there is none. */
 static void bring_forward(struct code_cache **caches, unsigned mode)
 {
@@ -124,7 +135,8 @@ bool thread_select_cache(struct thread *thread, uintptr_t near)
     thread->mode = mode;
     bring_forward(thread->caches, mode & MODES_THAT_SHAPE_CODE);
     thread->cache = thread->caches[0];
-    return thread->cache || create_cache(thread, FIRST_CACHE_BYTES, near);
+    return thread->cache || (deserves_whole_cache(thread) && create_cache(thread, SIZE_MAX, near)) ||
+           create_cache(thread, FIRST_CACHE_BYTES, near);
 }
 
 bool thread_flush_cache(struct thread *thread, uintptr_t near)

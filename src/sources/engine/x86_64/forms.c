@@ -9,15 +9,21 @@ enum {
     REX_X = 2,
     REX_B = 1,
     ESCAPE = 0x0f,
+    LEA = 0x8d,
     ESCAPED = 0x100, /* added to an opcode that follows it */
     PREFIX_NO_TRACK = 0x3e,
     MOD_REGISTER = 3,
     RM_SIB = 4,
     RM_RELATIVE = 5,
 
-    MOST_FORMS = 2048, /* a compiler uses about 500 */
+    MOST_FORMS = 2047, /* a compiler uses about 500 */
     NOT_LEARNT = 0,
-    NO_FORM = UINT16_MAX,
+    NO_FORM = 1,
+
+    /* An entry has the form's number above what gives the length, which the next decoding awaits. */
+    ENTRY_FIXED_BYTES = 15, /* after the opcode */
+    ENTRY_HAS_ADDRESS = 16,
+    ENTRY_NUMBER = 32,
 };
 
 /* Those that select another instruction, or another size. */
@@ -49,39 +55,51 @@ static struct form forms[MOST_FORMS];
 static atomic_uint form_count;
 /* By prefix, REX.W, opcode, and what the next byte would mean as a ModRM byte. */
 enum { VARIANTS = 16 };
-static _Atomic uint16_t form_numbers[COUNT_OF(prefixes)][2][2 * ESCAPED][VARIANTS];
+static _Atomic uint16_t entries[COUNT_OF(prefixes)][2][2 * ESCAPED][VARIANTS];
 
 /* The bytes up to the opcode. */
 struct head {
     unsigned segment, prefix, rex, opcode;
-    unsigned rex_at, length;
+    unsigned length;
+    uint64_t rest; /* the bytes that follow */
 };
+
+static inline void skip(struct head *head, unsigned bytes)
+{
+    head->rest >>= 8 * bytes;
+    head->length += bytes;
+}
 
 static inline struct head read_head(const uint8_t *bytes)
 {
     struct head head = {0};
-    unsigned at = bytes[0] == PREFIX_FS || bytes[0] == PREFIX_NO_TRACK;
-    head.segment = bytes[0] == PREFIX_FS ? PREFIX_FS : 0;
-    head.prefix = prefix_numbers[bytes[at]];
-    head.rex_at = at += head.prefix != 0;
-    bool has_rex = (bytes[at] & 0xf0) == REX;
-    head.rex = bytes[at] & -has_rex;
-    at += has_rex;
-    bool escaped = bytes[at] == ESCAPE;
-    at += escaped;
-    head.opcode = escaped * ESCAPED + bytes[at];
-    head.length = at + 1;
+    __builtin_memcpy(&head.rest, bytes, sizeof head.rest);
+    if (bytes[0] == PREFIX_FS || bytes[0] == PREFIX_NO_TRACK) {
+        head.segment = bytes[0] == PREFIX_FS ? PREFIX_FS : 0;
+        skip(&head, 1);
+    }
+    if (__builtin_expect(prefix_numbers[(uint8_t)head.rest], 0)) {
+        head.prefix = prefix_numbers[(uint8_t)head.rest];
+        skip(&head, 1);
+    }
+    bool has_rex = (head.rest & 0xf0) == REX;
+    head.rex = (uint8_t)head.rest & -has_rex;
+    skip(&head, has_rex);
+    bool escaped = (uint8_t)head.rest == ESCAPE;
+    skip(&head, escaped);
+    head.opcode = escaped * ESCAPED + (uint8_t)head.rest;
+    skip(&head, 1);
     return head;
 }
 
 static inline _Atomic uint16_t *variants_of(struct head head)
 {
-    return form_numbers[head.prefix][head.rex / REX_W & 1][head.opcode];
+    return entries[head.prefix][head.rex / REX_W & 1][head.opcode];
 }
 
 static inline unsigned variant_of(unsigned modrm)
 {
-    return (modrm >> 6 == MOD_REGISTER) << 3 | (modrm >> 3 & 7);
+    return (((modrm & 0xff) + 0x40) >> 5 & 8) | (modrm >> 3 & 7);
 }
 
 static inline int64_t signed_at(const uint8_t *bytes, unsigned count)
@@ -101,35 +119,39 @@ struct address {
     bool is_relative;
 };
 
-static inline struct address read_address(const uint8_t *modrm, unsigned rex)
+static inline struct address read_address(struct head head)
 {
-    static const uint8_t displacement_bytes[] = {0, 1, 4};
-    unsigned mod = modrm[0] >> 6;
-    bool has_sib = (modrm[0] & 7) == RM_SIB;
-    unsigned base = modrm[has_sib] & 7;
-    int index = (modrm[1] >> 3 & 7) | (rex & REX_X) << 2;
+    unsigned mod = head.rest >> 6 & 3;
+    unsigned sib = head.rest >> 8 & 0xff;
+    bool has_sib = (head.rest & 7) == RM_SIB;
+    unsigned base = head.rest >> 8 * has_sib & 7;
+    int index = (int)((sib >> 3 & 7) | (head.rex & REX_X) << 2);
     bool has_index = has_sib & (index != RSP);
     bool lacks_base = (mod == 0) & (base == RM_RELATIVE);
     return (struct address){
-        .base = (int)(base | (rex & REX_B) << 3) | -lacks_base,
+        .base = (int)(base | (head.rex & REX_B) << 3) | -lacks_base,
         .index = index | -!has_index,
-        .scale = 1U << (modrm[1] >> 6 & -has_index),
+        .scale = 1U << (sib >> 6 & -has_index),
         .sib_bytes = has_sib,
-        .displacement_bytes = displacement_bytes[mod] + 4 * lacks_base,
+        .displacement_bytes = mod * mod + 4 * lacks_base,
         .is_relative = lacks_base & !has_sib,
     };
+}
+
+static inline unsigned reg_of(struct head head)
+{
+    return (head.rest >> 3 & 7) | (head.rex & REX_R) << 1;
+}
+
+static inline unsigned rm_of(struct head head, const struct form *form)
+{
+    return ((form->has_modrm ? head.rest : head.opcode) & 7) | (head.rex & REX_B) << 3;
 }
 
 /* Without a REX prefix, bytes 4 to 7 are the second ones of registers 0 to 3. */
 static inline unsigned register_in(unsigned field, unsigned role, unsigned rex)
 {
     return field & ~(role & IS_BYTE & -(rex == 0));
-}
-
-static inline void use(struct insn *insn, unsigned gpr, unsigned role)
-{
-    insn->gprs |= (role & IS_USED) << gpr;
-    insn->gprs_written |= (role / IS_WRITTEN & 1) << gpr;
 }
 
 static void set_operands(struct insn *insn, const struct form *form, const struct operand *place)
@@ -170,56 +192,68 @@ static void set_sum(struct insn *insn, const struct form *form, const struct ope
             signed_at(insn->bytes + insn->length - form->immediate_bytes, form->immediate_bytes);
 }
 
-static void note_relative(struct insn *insn, struct head head, unsigned reg)
+static __attribute__((noinline)) void note_relative(struct insn *insn)
 {
+    struct head head = read_head(insn->bytes);
     insn_note_relative(insn, head.length, signed_at(insn->bytes + head.length + 1, 4));
-    if (head.opcode == 0x8d && head.rex & REX_W)
-        insn->relative.lea_into = (int8_t)reg;
+    if (head.opcode == LEA && head.rex & REX_W)
+        insn->relative.lea_into = (int8_t)reg_of(head);
     if (head.rex) {
-        insn->relative.extension = head.rex_at;
+        insn->relative.extension = head.length - 2 - head.opcode / ESCAPED;
         insn->relative.clear = REX_B_AND_X;
     }
 }
 
+static __attribute__((noinline)) void add_details(struct insn *insn, const struct form *form)
+{
+    struct head head = read_head(insn->bytes);
+    struct operand place = {0};
+    if (form->has_address) {
+        struct address address = read_address(head);
+        const uint8_t *displacement = insn->bytes + head.length + 1 + address.sib_bytes;
+        place = (struct operand){address.is_relative
+                                     ? (int64_t)insn->address
+                                     : signed_at(displacement, address.displacement_bytes),
+                                 (int8_t)address.base, (int8_t)address.index, address.scale,
+                                 .segment = head.segment};
+    }
+    if (insn->target_register != NO_GPR)
+        insn->target_register = (int8_t)rm_of(head, form);
+    set_operands(insn, form, &place);
+    set_sum(insn, form, &place, reg_of(head), rm_of(head, form));
+}
+
+/* Mostly without branches, which nothing would predict. */
 enum form_answer form_decode(struct insn *insn, bool in_full)
 {
     struct head head = read_head(insn->bytes);
-    const uint8_t *modrm = insn->bytes + head.length;
-    unsigned number =
-        atomic_load_explicit(&variants_of(head)[variant_of(*modrm)], memory_order_acquire);
-    if (number == NOT_LEARNT || number == NO_FORM)
-        return number == NO_FORM ? FORM_NONE : FORM_UNKNOWN;
-    const struct form *form = &forms[number];
-    if (head.segment && !form->has_address)
-        return FORM_NONE;
+    unsigned entry =
+        atomic_load_explicit(&variants_of(head)[variant_of(head.rest)], memory_order_acquire);
+    if (entry < ENTRY_NUMBER || (head.segment && !(entry & ENTRY_HAS_ADDRESS)))
+        return entry == NOT_LEARNT ? FORM_UNKNOWN : FORM_NONE;
+    const struct form *form = &forms[entry / ENTRY_NUMBER];
+    struct address address = read_address(head);
+    unsigned if_address = -(entry / ENTRY_HAS_ADDRESS & 1);
+    unsigned length = head.length + (entry & ENTRY_FIXED_BYTES) +
+                      ((address.sib_bytes + address.displacement_bytes) & if_address);
+    unsigned reg = register_in(reg_of(head), form->reg_role, head.rex);
+    unsigned rm = register_in(rm_of(head, form), form->rm_role, head.rex);
+    unsigned gprs = form->example.gprs | (form->reg_role & IS_USED) << reg |
+                    (form->rm_role & IS_USED) << rm |
+                    ((1U << (address.base + 1) | 1U << (address.index + 1)) >> 1 & if_address);
+    unsigned written = form->example.gprs_written | (form->reg_role / IS_WRITTEN & 1) << reg |
+                       (form->rm_role / IS_WRITTEN & 1) << rm;
 
-    unsigned reg = (*modrm >> 3 & 7) | (head.rex & REX_R) << 1;
-    unsigned rm = (modrm[form->has_modrm - 1] & 7) | (head.rex & REX_B) << 3;
-    struct address address = {NO_GPR, NO_GPR, .scale = 1};
-    if (form->has_address)
-        address = read_address(modrm, head.rex);
     __builtin_memcpy(insn, &form->example, offsetof(struct insn, pc));
-    insn->length = head.length + form->has_modrm + address.sib_bytes + address.displacement_bytes +
-                   form->immediate_bytes;
-    use(insn, register_in(reg, form->reg_role, head.rex), form->reg_role);
-    use(insn, register_in(rm, form->rm_role, head.rex), form->rm_role);
-    insn->gprs |= (2U << (address.base + 1) | 2U << (address.index + 1)) >> 2;
-    if (address.is_relative)
-        note_relative(insn, head, reg);
-
-    if (insn->target_register != NO_GPR)
-        insn->target_register = (int8_t)rm;
-    if (insn->flow != FLOW_ON)
-        insn->target = insn_next(insn) + signed_at(modrm, form->immediate_bytes);
-    if (in_full || insn_is_indirect(insn)) {
-        struct operand place = {address.is_relative ? (int64_t)insn->address
-                                                    : signed_at(modrm + 1 + address.sib_bytes,
-                                                                address.displacement_bytes),
-                                (int8_t)address.base, (int8_t)address.index, address.scale,
-                                .segment = head.segment};
-        set_operands(insn, form, &place);
-        set_sum(insn, form, &place, reg, rm);
-    }
+    insn->length = length;
+    insn->gprs = gprs;
+    insn->gprs_written = written;
+    insn->target = insn->pc + length +
+                   (form->immediate_bytes == 1 ? (int8_t)head.rest : (int32_t)head.rest);
+    if (address.is_relative & if_address)
+        note_relative(insn);
+    if (in_full || insn_is_indirect(&form->example))
+        add_details(insn, form);
     return FORM_DECODED;
 }
 
@@ -271,7 +305,8 @@ static bool describe(struct form *form, struct head head, unsigned modrm)
 {
     struct insn *example = &form->example;
     if (!may_have_form(head.opcode) || !decode_example(form, head, modrm) ||
-        example->flow >= FLOW_SYSCALL || example->ends_block || example->pattern != PATTERN_PLAIN)
+        example->flow >= FLOW_SYSCALL || example->ends_block || example->pattern != PATTERN_PLAIN ||
+        (example->flow != FLOW_ON && head.prefix))
         return false;
     form->reg_role = form->has_modrm ? take_role(example, form->reg) : 0;
     if (example->flow != FLOW_RETURN) /* whose translation uses r11 */
@@ -287,10 +322,14 @@ void form_learn(const struct insn *insn)
     struct head head = read_head(insn->bytes);
     unsigned modrm = insn->bytes[head.length];
     struct form form = {0};
-    unsigned number = NO_FORM;
-    if (describe(&form, head, modrm) && (number = ++form_count) < MOST_FORMS)
+    unsigned entry = NO_FORM;
+    unsigned number = describe(&form, head, modrm) ? ++form_count : MOST_FORMS;
+    if (number < MOST_FORMS) {
         forms[number] = form;
+        entry = number * ENTRY_NUMBER + form.has_address * ENTRY_HAS_ADDRESS + form.has_modrm +
+                form.immediate_bytes;
+    }
     for (unsigned variant = 0; variant < VARIANTS; variant++)
-        if (variant == variant_of(modrm) || (number != NO_FORM && !form.has_modrm))
-            variants_of(head)[variant] = number < MOST_FORMS ? number : NO_FORM;
+        if (variant == variant_of(modrm) || (entry != NO_FORM && !form.has_modrm))
+            variants_of(head)[variant] = entry;
 }

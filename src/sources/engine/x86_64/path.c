@@ -2,6 +2,7 @@
 
 #include "forms.h"
 #include "idioms.h"
+#include "loader.h"
 #include "record.h"
 #include "settings.h"
 #include "system.h"
@@ -40,11 +41,23 @@ static bool decode_slowly(struct path *path, uintptr_t pc, struct insn *insn, si
     return decoded;
 }
 
+static bool move_window(struct path *path, uintptr_t pc)
+{
+    size_t left = path->mapping.end - pc;
+    size_t bytes = left < PATH_WINDOW_BYTES ? left : PATH_WINDOW_BYTES;
+    path->window.start = pc;
+    path->window.end = sys_copy_guarded(path->window.bytes, (void *)pc, bytes) ? pc + bytes : pc;
+    return path->window.end != pc;
+}
+
 static bool decode_quickly(struct path *path, uintptr_t pc, struct insn *insn)
 {
     bool in_full = path->is_trace || path->changeable || path->mode & MODES_THAT_RECORD;
-    if (!sys_copy_guarded(insn->bytes, (void *)pc, sizeof insn->bytes))
+    if ((pc < path->window.start || pc + sizeof insn->bytes > path->window.end) &&
+        !move_window(path, pc))
         return false;
+    __builtin_memcpy(insn->bytes, path->window.bytes + (pc - path->window.start),
+                     sizeof insn->bytes);
     insn->pc = pc;
     enum form_answer answer;
     while ((answer = form_decode(insn, in_full)) == FORM_UNKNOWN) {
@@ -83,15 +96,18 @@ static bool fits(const struct path *path)
 
 static bool append(struct path *path, uintptr_t pc)
 {
-    struct path_extent before = path->extent;
+    const volatile struct path_extent *extent = &path->extent; /* as in emit_now() */
+    struct path_extent before = {extent->count, extent->gprs, extent->record_words};
     struct insn *insn = &path->insns[before.count];
     if (before.count == PATH_MAX_STEPS || pc >= path->mapping.end || !decode_at(path, pc, insn))
         return false;
-    idiom_recognise(insn);
+    if (path->in_library || idiom_is_possible(insn))
+        idiom_recognise(insn);
     if (insn->flow >= FLOW_SYSCALL) /* The runtime counts it, if it completes. */
         insn->effects = (struct effects){0};
-    else if ((pc ^ (insn_next(insn) - 1)) >> engine_settings.line_shift)
-        insn->effects.accesses[ACCESS_FETCH]++;
+    else
+        insn->effects.accesses[ACCESS_FETCH] +=
+            (pc ^ (insn_next(insn) - 1)) >> engine_settings.line_shift != 0;
 
     path->extent.count++;
     path->extent.gprs |= insn->gprs;
@@ -120,6 +136,7 @@ static bool append_block(struct path *path, uintptr_t pc)
 {
     unsigned first = path->extent.count;
     bool whole = false;
+    path->in_library = loader_in_library(pc);
     while (!whole && append(path, pc)) {
         const struct insn *insn = path_last(path);
         pc = insn_next(insn);
@@ -130,6 +147,7 @@ static bool append_block(struct path *path, uintptr_t pc)
     if (path->extent.count == first)
         return false;
     const struct insn *last = path_last(path);
+    code_cache_expect(path->cache, last->target);
     if (path->changeable)
         path->insns[first].check_bytes = pc - path->insns[first].pc;
     path->next = last->flow == FLOW_JUMP || last->flow == FLOW_CALL ? last->target : pc;
@@ -140,7 +158,9 @@ static void begin(struct path *path, const struct code_cache *cache, struct maps
                   uintptr_t pc)
 {
     path->extent = (struct path_extent){0};
+    path->window.end = 0;
     path->is_trace = path->loops = false;
+    path->cache = cache;
     path->mode = cache->mode;
     path->mapping = (struct mapping){0};
     const struct mapping *mapping = maps_find(maps, pc);

@@ -7,7 +7,7 @@
 #include "machine.h"
 #include "maps.h"
 
-enum { PATH_MAX_STEPS = 250 };
+enum { PATH_MAX_STEPS = 250, PATH_WINDOW_BYTES = 80 };
 
 /* What a path has used up. */
 struct path_extent {
@@ -21,9 +21,15 @@ struct path {
     bool is_trace, loops;
     bool changeable;   /* the fragment must compare its code with the program's as it goes */
     bool may_straddle; /* its first instruction may go on in the next mapping */
+    bool in_library;
     unsigned mode;
+    const struct code_cache *cache;
     struct mapping mapping;
     struct machine *machine; /* where the vector registers are saved, if Zydis is needed */
+    struct {
+        uintptr_t start, end;
+        uint8_t bytes[PATH_WINDOW_BYTES];
+    } window; /* a copy of the code being decoded */
     struct insn insns[PATH_MAX_STEPS];
 };
 
