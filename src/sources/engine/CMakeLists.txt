@@ -21,7 +21,7 @@ set(runtime atlas.c backlog.c census.c code_cache.c cost.c crew.c exec.c fragmen
   hold.c ledger.c loader.c maps.c model/model.c objects.c overflow.c remapping.c roster.c rseq.c
   run.c system.c team.c thread.c watch.c)
 foreach(name arithmetic assembler body carry clone context dispatch emitter forms idioms insn join lanes
-    library machine newer path record recover restart segment signals slots streams syscalls taps transfer
+    library machine newer path record recover restart returns segment signals slots streams syscalls taps transfer
     translate)
   list(APPEND runtime x86_64/${name}.c)
 endforeach()

@@ -94,8 +94,10 @@ static bool map_reservation(struct code_cache *cache, uintptr_t near)
     cache->slots = (struct slots *)(pads + PAD_TABLE_BYTES);
     cache->slots->cursor = cache->records;
     cache->slots->limit = (uint64_t *)limit;
-    cache->values = arena_of(limit + RECORD_OVERRUN_BYTES, value_bytes);
-    return map_code(cache, cache->values.end);
+    char *values = limit + RECORD_OVERRUN_BYTES;
+    cache->areas[AREA_TRACES].values = arena_of(values, value_bytes / 2);
+    cache->areas[AREA_BLOCKS].values = arena_of(values + value_bytes / 2, value_bytes / 2);
+    return map_code(cache, values + value_bytes);
 }
 
 static size_t bucket_count(size_t code_bytes)
@@ -158,8 +160,8 @@ void code_cache_destroy(struct code_cache *cache)
 void code_cache_touch(struct code_cache *cache)
 {
     if (!cache->areas[AREA_STUBS].touched)
-        for (volatile char *page = (char *)cache->pads; page < cache->values.start;
-             page += PAGE_BYTES)
+        for (volatile char *page = (char *)cache->pads;
+             page < cache->areas[AREA_TRACES].values.start; page += PAGE_BYTES)
             *page = *page;
     for (struct area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
         for (; area->start + area->touched < area->at; area->touched += PAGE_BYTES)
@@ -187,7 +189,7 @@ static void back_arena(struct arena *arena)
 void code_cache_back(struct code_cache *cache)
 {
     back_arena(&cache->notes);
-    back_arena(&cache->values);
+    back_arena(&cache->areas[AREA_BLOCKS].values);
     for (struct area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
         back(area->start + cache->to_writable, area->at - area->start, &area->backed,
              area->end - area->start);
@@ -200,7 +202,8 @@ static size_t room_in(const struct code_cache *cache, enum area_id area)
 
 static bool has_room_in(const struct code_cache *cache, enum area_id area)
 {
-    return room_in(cache, area) >= ROOM_FOR_CODE &&
+    const struct arena *values = &cache->areas[area].values;
+    return room_in(cache, area) >= ROOM_FOR_CODE && values->end - values->at >= ROOM_FOR_VALUES &&
            (cache->areas[area].piece_count + ROOM_FOR_PIECES) * CODE_BYTES_PER_PIECE <=
                cache->code_bytes;
 }
@@ -209,7 +212,6 @@ bool code_cache_has_room(const struct code_cache *cache)
 {
     return has_room_in(cache, AREA_BLOCKS) && has_room_in(cache, AREA_TRACES) &&
            room_in(cache, AREA_STUBS) >= ROOM_FOR_STUBS &&
-           cache->values.end - cache->values.at >= ROOM_FOR_VALUES &&
            cache->notes.end - cache->notes.at >= ROOM_FOR_NOTES;
 }
 

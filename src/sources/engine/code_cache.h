@@ -11,16 +11,17 @@
 /* Kept apart so that hot code is dense, and so that an address tells what runs there. */
 enum area_id { AREA_STUBS, AREA_BLOCKS, AREA_TRACES, AREA_COUNT };
 
+struct arena {
+    char *start, *at, *end;
+    uintptr_t backed;
+};
+
 struct area {
     uintptr_t start, at, end, touched;
     uintptr_t backed;     /* by memory, up to this offset */
     struct piece *pieces; /* in order of address */
     size_t piece_count;
-};
-
-struct arena {
-    char *start, *at, *end;
-    uintptr_t backed;
+    struct arena values; /* that its code addresses */
 };
 
 struct code_cache {
@@ -34,7 +35,7 @@ struct code_cache {
     struct slots *slots;
     uintptr_t *pads;   /* by the low 16 bits of the target */
     uint64_t *records; /* drained when the cursor passes slots->limit */
-    struct arena values, notes;
+    struct arena notes;
     uintptr_t *buckets; /* a list of fragments, with a filter in the top bits */
 
     struct fragment *active;

@@ -69,14 +69,16 @@ uint64_t fragment_weight(const struct fragment *fragment, uint64_t tallies)
     return weight;
 }
 
-bool fragment_is_current(const struct fragment *fragment, uintptr_t start, uintptr_t end)
+bool fragment_is_current(const struct fragment *fragment, struct maps *maps)
 {
     const uint8_t *source = fragment->source;
     for (unsigned i = 0; i < fragment->stretch_count; i++) {
         uintptr_t pc = fragment->pc + fragment->stretches[i].pc;
         size_t bytes = fragment->stretches[i].bytes;
+        const struct mapping *mapping = maps_find(maps, pc);
         /* Only an instruction that straddles two mappings may reach past the end. */
-        if (pc < start || pc >= end || (pc + bytes > end && !fragment->checks_itself) ||
+        if (!mapping ||
+            ((mapping->changeable || pc + bytes > mapping->end) && !fragment->checks_itself) ||
             !sys_equal_guarded(source, (const void *)pc, bytes))
             return false;
         source += bytes;

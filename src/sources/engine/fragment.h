@@ -13,6 +13,7 @@
 #include <stdbool.h>
 
 #include "branch.h"
+#include "maps.h"
 #include "tally.h"
 
 enum point_flag {
@@ -60,9 +61,11 @@ struct exit {
     struct point point;
     uint32_t jump, stub;  /* offsets in the code cache */
     uint32_t bridge_jump; /* the one that is linked instead, if a bridge is in between */
-    int16_t added;        /* for EXIT_SIDE: instructions run, less those of a whole pass */
-    uint8_t kind;
-    uint8_t flow; /* for EXIT_RUNTIME */
+    uint32_t kind : 3;
+    uint32_t flow : 4; /* for EXIT_RUNTIME */
+    /* For EXIT_SIDE: the emitter's state, and the instructions run less those of a whole pass. */
+    uint32_t saved : 12;
+    int32_t added : 13;
 };
 
 struct weight {
@@ -146,8 +149,8 @@ void fragment_set_budget(struct fragment *fragment, uint64_t passes);
 /* The most that one pass adds to these tallies. */
 uint64_t fragment_weight(const struct fragment *fragment, uint64_t tallies);
 
-/* Whether the program's code, all of it within [start, end), is what was translated. */
-bool fragment_is_current(const struct fragment *fragment, uintptr_t start, uintptr_t end);
+/* Whether the program's code is what was translated, and can change no more easily than then. */
+bool fragment_is_current(const struct fragment *fragment, struct maps *maps);
 
 /* How often the branch that is the last of so many steps has left the path. */
 uint64_t fragment_exits_after(const struct fragment *fragment, unsigned steps);

@@ -135,7 +135,8 @@ bool thread_select_cache(struct thread *thread, uintptr_t near)
     thread->mode = mode;
     bring_forward(thread->caches, mode & MODES_THAT_SHAPE_CODE);
     thread->cache = thread->caches[0];
-    return thread->cache || (deserves_whole_cache(thread) && create_cache(thread, SIZE_MAX, near)) ||
+    return thread->cache ||
+           (deserves_whole_cache(thread) && create_cache(thread, SIZE_MAX, near)) ||
            create_cache(thread, FIRST_CACHE_BYTES, near);
 }
 

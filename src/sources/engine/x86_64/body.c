@@ -12,6 +12,19 @@ enum {
     BLOCK_MAX_BYTES = 1024
 };
 
+static unsigned may_change(const struct insn *insn)
+{
+    return insn_is_indirect(insn) ? 0 : insn->gprs;
+}
+
+unsigned body_may_change(const struct path *path)
+{
+    unsigned gprs = 0;
+    for (const struct insn *insn = path->insns; insn <= path_last(path); insn++)
+        gprs |= may_change(insn);
+    return gprs;
+}
+
 /* rcx = from - value */
 static void subtract(struct emitter *e, enum gpr from, uint64_t value)
 {
@@ -75,6 +88,7 @@ static void check_unchanged(struct emitter *e, const struct insn *first)
 static inline void complete(struct emitter *e, const struct insn *insn, uintptr_t start)
 {
     e->now.done++;
+    e->saved &= ~may_change(insn);
     if (e->cursor != NO_GPR)
         record_after(e, insn);
     emit_mark_step(e, insn, start);
@@ -163,9 +177,7 @@ static void push_return_address(struct emitter *e, const struct insn *call)
         asm_number(&e->a, insn_next(call), sizeof(int32_t));
         return;
     }
-    uintptr_t *address = arena_take(&e->cache->values, sizeof *address);
-    *address = insn_next(call);
-    asm_nearby(&e->a, OP_GROUP5, GROUP5_PUSH, address);
+    asm_nearby(&e->a, OP_GROUP5, GROUP5_PUSH, emit_new_value(e, insn_next(call)));
 }
 
 static void load_target(struct emitter *e, const struct insn *insn)
@@ -186,7 +198,8 @@ static void load_target(struct emitter *e, const struct insn *insn)
 
 static void add_side(struct emitter *e, uintptr_t jump, uintptr_t pc, struct point point)
 {
-    e->sides[e->side_count++] = (struct side){jump, pc, point, e->branch_record, e->a.count};
+    e->sides[e->side_count++] =
+        (struct side){jump, pc, point, e->branch_record, e->saved, e->a.count};
 }
 
 static void write_indirect(struct emitter *e, const struct insn *insn, bool is_last)
@@ -235,8 +248,10 @@ static struct point flipped(const struct emitter *e)
     return point;
 }
 
-static void write_branch(struct emitter *e, const struct insn *insn)
+static void write_branch(struct emitter *e, const struct insn *insn, bool is_last)
 {
+    if (is_last)
+        emit_save_for_next(e);
     uintptr_t start = e->a.at;
     uintptr_t jump = asm_jump(&e->a, insn->condition ^ insn_has(insn, TALLY_TAKEN), start);
     add_side(e, jump, off_the_path(insn), flipped(e));
@@ -263,9 +278,12 @@ static void write_insn(struct emitter *e, const struct insn *insn, bool is_last)
     if (insn->flow == FLOW_ON) {
         write_plain(e, insn);
     } else if (insn->flow == FLOW_BRANCH) {
-        write_branch(e, insn);
+        write_branch(e, insn, is_last);
     } else if (insn->flow == FLOW_SHORT_BRANCH) {
         write_short_branch(e, insn);
+    } else if (insn->is_sure) {
+        asm_based(&e->a, OP_LEA, RSP, RSP, (int32_t)sizeof(uintptr_t) + insn->popped);
+        complete(e, insn, 0);
     } else if (insn_is_indirect(insn)) {
         write_indirect(e, insn, is_last);
     } else if (insn->flow < FLOW_SYSCALL) {

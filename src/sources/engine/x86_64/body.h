@@ -9,6 +9,9 @@ enum { BODY_PAD_INSTRUCTIONS = 5 };
 /* Leaves the ways off the path in e->sides. A loop with a counter register goes back to `head`. */
 void body_write(struct emitter *e, uintptr_t head, bool fetched_already);
 
+/* The program's registers that a pass may change, a bit each. */
+unsigned body_may_change(const struct path *path);
+
 /* Whether leaving here changes what the pass was credited with, as far as anyone will ask. */
 bool body_side_needs_counter(const struct emitter *e, struct point point);
 

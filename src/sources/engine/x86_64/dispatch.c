@@ -73,6 +73,8 @@ uintptr_t dispatch_jump(struct thread *thread, uintptr_t address, enum whereabou
 {
     struct code_cache *cache = thread->cache;
     cache->slots->rbx = thread->machine.guest.gpr[RBX];
+    cache->slots->spill[RCX] = thread->machine.guest.gpr[RCX];
+    cache->slots->spill[R11] = thread->machine.guest.gpr[R11];
     cache->slots->next = address;
     atomic_store_explicit(&thread->where, where, memory_order_relaxed);
     return where == AT_CACHE ? cache->stubs.resume_fragment : cache->stubs.resume;
@@ -123,9 +125,7 @@ static bool is_current(struct thread *thread, struct fragment *fragment)
 {
     if (fragment->checked_epoch == thread->cache->epoch)
         return true;
-    const struct mapping *mapping = maps_find(&thread->maps, fragment->pc);
-    if (!mapping || (mapping->changeable && !fragment->checks_itself) ||
-        !fragment_is_current(fragment, mapping->start, mapping->end))
+    if (!fragment_is_current(fragment, &thread->maps))
         return false;
     fragment->checked_epoch = thread->cache->epoch;
     return true;

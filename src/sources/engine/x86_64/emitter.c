@@ -13,6 +13,7 @@ void emit_begin(struct emitter *e, struct code_cache *cache, struct fragment *fr
     e->carried = cache->carried;
     e->now = (struct point){.spilled = e->carried};
     e->marked = 0;
+    e->saved = ALWAYS_SAVED;
     e->written = e->point_count = e->counter_count = e->side_count = e->link_count = 0;
     e->cursor = e->passes = NO_GPR;
     e->scratch = e->carried ? CARRIED_SCRATCH : NO_GPR;
@@ -91,11 +92,17 @@ void emit_exit_unless_rcx_zero(struct emitter *e, enum exit_kind kind)
     emit_exit(e, ALWAYS, kind);
 }
 
+void *emit_new_value(struct emitter *e, uint64_t value)
+{
+    uint64_t *word = arena_take(&e->area->values, sizeof *word);
+    *word = value; /* Even zero: any page fault belongs here, where it is known to be ours. */
+    return word;
+}
+
 struct counter *emit_new_counter(struct emitter *e)
 {
     struct counter *counter = &e->counters[e->counter_count++];
-    *counter = (struct counter){.value = arena_take(&e->cache->values, sizeof *counter->value)};
-    *counter->value = 0; /* Any page fault belongs here, where it is known to be ours. */
+    *counter = (struct counter){.value = emit_new_value(e, 0)};
     return counter;
 }
 

@@ -20,7 +20,8 @@ struct side {
     uintptr_t pc; /* where it leads, if that is known */
     struct point point;
     int branch_record; /* its offset from the cursor */
-    unsigned added;    /* instructions written before it */
+    unsigned saved;
+    unsigned added; /* instructions written before it */
 };
 
 struct emitter {
@@ -31,6 +32,7 @@ struct emitter {
     struct area *area;
     uintptr_t code; /* the start of the piece being written */
     struct point now;
+    unsigned saved;   /* the registers whose values are in their slots, if not only there */
     uintptr_t marked; /* the last address for which the last point holds as it is */
 
     /* Borrowed for the whole path, or NO_GPR. */
@@ -95,12 +97,30 @@ static inline void emit_mark_step(struct emitter *e, const struct insn *insn, ui
     e->marked = e->a.at;
 }
 
+/* Between fragments the slots of these hold their values. So most borrowing needs no store, and one
+ * borrowing need not wait for the last to get through memory. */
+enum { ALWAYS_SAVED = GPR_BIT(RCX) | GPR_BIT(R11) };
+
+static inline void emit_save(struct emitter *e, enum gpr gpr)
+{
+    if (!((e->saved | e->now.spilled) & GPR_BIT(gpr)))
+        asm_nearby(&e->a, OP_STORE, gpr, &e->cache->slots->spill[gpr]);
+    e->saved |= GPR_BIT(gpr);
+}
+
+/* Before a jump to another fragment. */
+static inline void emit_save_for_next(struct emitter *e)
+{
+    emit_save(e, RCX);
+    emit_save(e, R11);
+}
+
 /* The program's value goes to the register's slot, and comes back. */
 static inline void emit_spill(struct emitter *e, enum gpr gpr)
 {
     if (e->now.spilled & GPR_BIT(gpr))
         return;
-    asm_nearby(&e->a, OP_STORE, gpr, &e->cache->slots->spill[gpr]);
+    emit_save(e, gpr);
     e->now.spilled |= GPR_BIT(gpr);
     emit_mark(e);
 }
@@ -109,6 +129,7 @@ static inline void emit_restore(struct emitter *e, enum gpr gpr)
 {
     asm_nearby(&e->a, OP_LOAD, gpr, &e->cache->slots->spill[gpr]);
     e->now.spilled &= ~GPR_BIT(gpr);
+    e->saved |= GPR_BIT(gpr);
     emit_mark(e);
 }
 
@@ -131,6 +152,8 @@ static inline void emit_link(struct emitter *e, struct exit *exit, uintptr_t pc)
 /* An exit unless rcx is zero, without touching the flags. */
 void emit_exit_unless_rcx_zero(struct emitter *e, enum exit_kind kind);
 
+/* A word within reach of the code. Those of traces are kept together, to share cache lines. */
+void *emit_new_value(struct emitter *e, uint64_t value);
 struct counter *emit_new_counter(struct emitter *e);
 /* Gives the counter its weights: what the fragment's steps from `first` on add, or take back if
  * `sign` is negative, and so much of one more tally. */

@@ -20,7 +20,8 @@ enum {
     NOT_LEARNT = 0,
     NO_FORM = 1,
 
-    /* An entry has the form's number above what gives the length, which the next decoding awaits. */
+    /* An entry has the form's number above what gives the length, which the next decoding awaits.
+     */
     ENTRY_FIXED_BYTES = 15, /* after the opcode */
     ENTRY_HAS_ADDRESS = 16,
     ENTRY_NUMBER = 32,
@@ -211,11 +212,10 @@ static __attribute__((noinline)) void add_details(struct insn *insn, const struc
     if (form->has_address) {
         struct address address = read_address(head);
         const uint8_t *displacement = insn->bytes + head.length + 1 + address.sib_bytes;
-        place = (struct operand){address.is_relative
-                                     ? (int64_t)insn->address
-                                     : signed_at(displacement, address.displacement_bytes),
-                                 (int8_t)address.base, (int8_t)address.index, address.scale,
-                                 .segment = head.segment};
+        place = (struct operand){
+            address.is_relative ? (int64_t)insn->address
+                                : signed_at(displacement, address.displacement_bytes),
+            (int8_t)address.base, (int8_t)address.index, address.scale, .segment = head.segment};
     }
     if (insn->target_register != NO_GPR)
         insn->target_register = (int8_t)rm_of(head, form);
@@ -248,8 +248,8 @@ enum form_answer form_decode(struct insn *insn, bool in_full)
     insn->length = length;
     insn->gprs = gprs;
     insn->gprs_written = written;
-    insn->target = insn->pc + length +
-                   (form->immediate_bytes == 1 ? (int8_t)head.rest : (int32_t)head.rest);
+    insn->target =
+        insn->pc + length + (form->immediate_bytes == 1 ? (int8_t)head.rest : (int32_t)head.rest);
     if (address.is_relative & if_address)
         note_relative(insn);
     if (in_full || insn_is_indirect(&form->example))

@@ -55,12 +55,14 @@ struct insn {
     uint16_t gprs_written;
     uint16_t flags_read, flags_written;
     uint8_t flow;
+    uint8_t length;
     uint8_t condition;      /* of a jcc */
     int8_t target_register; /* of an indirect transfer, unless it goes through operand 0 */
     bool ends_block;        /* it traps, so what follows may be data */
+    bool is_sure;           /* a return that can only go where the trace expects */
     uint16_t popped;        /* by a return, beyond the address */
     uint16_t check_bytes;   /* in changeable code: so many bytes from here are compared first */
-    uint8_t length, pattern, operand_count;
+    uint8_t pattern, operand_count;
     struct {
         uint8_t kind, count;
         uint8_t ops_each;

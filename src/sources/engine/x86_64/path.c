@@ -1,9 +1,11 @@
 #include "path.h"
 
+#include "atlas.h"
 #include "forms.h"
 #include "idioms.h"
 #include "loader.h"
 #include "record.h"
+#include "returns.h"
 #include "settings.h"
 #include "system.h"
 #include "trail_code.h"
@@ -284,16 +286,29 @@ static void cut_at(struct path *path, const struct visit *visit)
     path->next = visit->pc;
 }
 
+/* The atlas and the branch predictor number all of a path's code from one mapping. */
+static bool cross_to(struct path *path, struct maps *maps, uintptr_t pc)
+{
+    if (path->changeable || atlas || path->mode & MODE_PREDICT || loader_in_library(pc))
+        return false;
+    const struct mapping *mapping = maps_find(maps, pc);
+    if (!mapping || mapping->changeable)
+        return false;
+    path->mapping = *mapping;
+    return true;
+}
+
 /* Whether the trace should take in what comes next. */
-static bool go_on(const struct path *path, struct walk *walk, const struct code_cache *cache)
+static bool go_on(struct path *path, struct walk *walk, struct maps *maps)
 {
     uintptr_t pc = path->next;
-    if (pc < path->mapping.start || pc >= path->mapping.end)
+    const struct fragment *fragment = code_cache_find(path->cache, pc);
+    if ((fragment && fragment->loops) || pc == loader_cancel_type_function())
         return false;
-    const struct fragment *fragment = code_cache_find(cache, pc);
-    if (fragment && fragment->loops)
-        return false;
-    return walk->steps < walk->block->step_count || (fragment && consult(walk, fragment->block));
+    return (walk->steps < walk->block->step_count ||
+            (fragment && consult(walk, fragment->block))) &&
+           (pc - path->mapping.start < path->mapping.end - path->mapping.start ||
+            cross_to(path, maps, pc));
 }
 
 bool path_of_trace(struct path *path, const struct code_cache *cache, struct maps *maps,
@@ -304,7 +319,7 @@ bool path_of_trace(struct path *path, const struct code_cache *cache, struct map
     begin(path, cache, maps, block->pc);
     path->is_trace = true;
     path->next = block->pc;
-    for (consult(&walk, block); !walk.visit_count || go_on(path, &walk, cache);) {
+    for (consult(&walk, block); !walk.visit_count || go_on(path, &walk, maps);) {
         struct visit *visit = &walk.visits[walk.visit_count++];
         *visit = (struct visit){path->next, caller(&walk), path->extent};
         if (!append_block(path, visit->pc)) {
@@ -324,5 +339,6 @@ bool path_of_trace(struct path *path, const struct code_cache *cache, struct map
             cut_at(path, again);
         break;
     }
+    returns_find_sure(path);
     return path->extent.count;
 }

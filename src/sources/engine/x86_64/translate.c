@@ -182,6 +182,8 @@ static uintptr_t write_head(struct emitter *e, bool hoist_fetches)
     }
     bool records_each_pass = e->passes == NO_GPR || write_loop_start(e, hoist_fetches);
     uintptr_t head = e->a.at;
+    if (e->passes != NO_GPR)
+        e->saved &= ~body_may_change(e->path);
     if (records_each_pass)
         check_room(e);
     if (e->passes != NO_GPR) {
@@ -251,10 +253,8 @@ static void write_lookup(struct emitter *e)
 {
     emit_spill(e, RCX);
     if (fragment_is_block(e->fragment)) {
-        uintptr_t *last_target = arena_take(&e->cache->values, sizeof *last_target);
-        *last_target = 0;
-        e->fragment->last_target = last_target;
-        asm_nearby(&e->a, OP_STORE, R11, last_target);
+        e->fragment->last_target = emit_new_value(e, 0);
+        asm_nearby(&e->a, OP_STORE, R11, e->fragment->last_target);
     }
     asm_constant(&e->a, RCX, (uintptr_t)e->cache->pads / sizeof *e->cache->pads);
     ASM_RAW(&e->a, 0x66, 0x44, 0x89, 0xd9); /* mov cx, r11w */
@@ -277,6 +277,7 @@ static void write_departure(struct emitter *e, enum flow flow, uintptr_t pc)
         give_back_passes(e);
     if (e->cursor != NO_GPR)
         carry_leave(e);
+    emit_save_for_next(e);
     if (e->now.flags & POINT_INDIRECT)
         write_lookup(e);
     else if (flow >= FLOW_SYSCALL)
@@ -296,21 +297,24 @@ static void write_side(struct emitter *e, const struct side *side, int added_by_
 {
     bool needs_counter = body_side_needs_counter(e, side->point);
     int added = (int)side->added - added_by_pass;
-    if (needs_counter ? may_put_off_sides(e)
-                      : e->cursor == NO_GPR && side->point.spilled == e->carried) {
+    bool is_ready = e->cursor == NO_GPR && side->point.spilled == e->carried &&
+                    (side->saved & ALWAYS_SAVED) == ALWAYS_SAVED;
+    if (needs_counter ? may_put_off_sides(e) : is_ready) {
         struct exit *exit = emit_exit_from(e, side->jump, side->point, EXIT_SIDE);
-        exit->added = (int16_t)added;
+        exit->added = added;
+        exit->saved = side->saved & ALWAYS_SAVED;
         if (!needs_counter) {
             exit->kind = EXIT_LINK;
             exit->point.flags &= ~POINT_CREDITED;
         }
-        if (side->pc)
+        if (side->pc && !(needs_counter && e->path->is_trace)) /* Keep hot code dense. */
             emit_link(e, exit, side->pc);
         return;
     }
     if (side->jump)
         asm_retarget(e->a.to_writable, side->jump, e->a.at);
     e->now = side->point;
+    e->saved = side->saved;
     emit_mark(e);
     record_flip(e, side);
     if (needs_counter)
@@ -366,7 +370,9 @@ static void write_bridge(struct emitter *e, struct code_cache *cache, struct exi
 {
     emit_begin(e, cache, exit->from);
     e->now = exit->point;
+    e->saved = exit->saved;
     emit_mark(e);
+    emit_save_for_next(e);
     write_correction(e, exit->added, target && target->ignores_flags);
     if (target)
         exit->bridge_jump = asm_jump(&e->a, ALWAYS, target->entry) - code_cache_start(cache);
