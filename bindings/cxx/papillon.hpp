@@ -228,7 +228,12 @@ class Region
   public:
     explicit Region(std::string name) : name_(std::move(name))
     {
-        detail::check(PAPI_hl_region_begin(name_.c_str()));
+        int status = PAPI_hl_region_begin(name_.c_str());
+        if (status >= 0)
+            return;
+        Error error(status);
+        PAPI_hl_region_end(name_.c_str()); // it may be open nonetheless, and no destructor follows
+        throw Error(error);
     }
 
     Region(const Region &) = delete;

@@ -79,10 +79,12 @@ START_TEST(failures_carry_the_sentence)
     expect_about(set.measure([] { touch_pages(1000); })[0], 1000);
 }
 
-START_TEST(a_region_ends_with_its_block)
+// In a child, which throws. Its regions go to a new folder, or to TMPDIR if they cannot.
+static void expect_region_ends(const char *output_folder)
 {
     char folder[] = "/tmp/papillon-XXXXXX";
-    setenv("PAPI_OUTPUT_DIRECTORY", mkdtemp(folder), 1);
+    setenv("TMPDIR", mkdtemp(folder), 1);
+    setenv("PAPI_OUTPUT_DIRECTORY", output_folder ? output_folder : folder, 1);
     setenv("PAPI_EVENTS", faults, 1);
     setenv("PAPI_REPORT", "1", 1);
     std::string report = printed_to(stdout, [] {
@@ -101,6 +103,16 @@ START_TEST(a_region_ends_with_its_block)
                   "%s", report.c_str());
 }
 
+START_TEST(a_region_ends_with_its_block)
+{
+    expect_region_ends(nullptr);
+}
+
+START_TEST(a_region_that_throws_as_it_begins_is_not_left_open)
+{
+    expect_region_ends("/dev/null/folder");
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, counts_by_name_and_position);
@@ -108,4 +120,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_running_set_can_be_moved);
     tcase_add_test(tests, failures_carry_the_sentence);
     tcase_add_test(tests, a_region_ends_with_its_block);
+    tcase_add_test(tests, a_region_that_throws_as_it_begins_is_not_left_open);
 }

@@ -149,6 +149,19 @@ class Regions(unittest.TestCase):
                          [("outer \u00e9", "-1"), ("inner", "0"), ("inner", "0")])
         self.assertEqual(output["unended_regions"], [])
 
+    def test_one_that_raises_as_it_begins_is_not_left_open(self):
+        script = """if True:
+            import papillon
+            try:
+                papillon.region("refused").__enter__()
+            except papillon.Error as error:
+                print(error)"""
+        settings = {"PAPI_OUTPUT_DIRECTORY": "/dev/null/folder", "TMPDIR": os.getcwd()}
+        run = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True,
+                             text=True, env=os.environ | settings)
+        self.assertIn("cannot write", run.stdout)
+        self.assertNotIn("never ended", run.stderr)
+
     def test_mistakes(self):
         def generator():
             yield

@@ -31,9 +31,13 @@ static void region_free(PyObject *self)
 
 static PyObject *region_enter(PyObject *self, PyObject *Py_UNUSED(nothing))
 {
-    int status = PAPI_hl_region_begin(((struct region *)self)->text);
-    if (status < 0)
-        return raise_failure(status);
+    const char *name = ((struct region *)self)->text;
+    int status = PAPI_hl_region_begin(name);
+    if (status < 0) {
+        raise_failure(status);
+        PAPI_hl_region_end(name); /* it may be open nonetheless, and no __exit__ follows */
+        return NULL;
+    }
     Py_INCREF(self);
     return self;
 }
