@@ -3,7 +3,8 @@ papillon_test(kernel_hardware LIBRARIES papi SOURCES sets.c hardware/costs.c har
   hardware/events.c hardware/overflow.c hardware/rig.c hardware/scopes.c hardware/sharing.c)
 set_tests_properties(kernel_hardware PROPERTIES RUN_SERIAL ON)
 
-papillon_test(kernel_software SOURCES sets.c software.c)
+papillon_test(kernel_software SOURCES sets.c software/clocks.c software/faults.c software/overflow.c
+  software/rig.c software/scopes.c)
 papillon_add_entry_points(kernel_software 2)
 
 # Stands in for perf_event, in a program that has the library's own objects.
