@@ -39,6 +39,8 @@ find_package(Threads REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${PAPILLON_WERROR}>:-Werror>)
+# The language is GNU C, in which a union can give a flexible array its room.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-gnu-variable-sized-type-not-at-end>)
 # Link-time optimisation loses what assembly defines, and a parent or a distribution may ask for it.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 add_compile_options(-fno-lto)
