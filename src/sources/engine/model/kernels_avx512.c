@@ -10,9 +10,10 @@ INLINE vector with_lane(vector others, unsigned lane, const uint64_t *word)
                          : _mm512_set1_epi64((int64_t)*word));
 }
 
-INLINE unsigned zero_lanes(vector words, uint64_t bits)
+INLINE unsigned zero_lanes(const vector *block)
 {
-    return _mm512_testn_epi64_mask((__m512i)words, _mm512_set1_epi64((int64_t)bits));
+    return _mm512_testn_epi64_mask((__m512i)block[0], (__m512i)block[0]) |
+           _mm512_testn_epi64_mask((__m512i)block[1], (__m512i)block[1]) << VECTOR_WORDS;
 }
 
 INLINE bool has_any(vector words, uint64_t bits)

@@ -3,7 +3,7 @@
  * Included by each version, after it has defined:
  *
  *   with_lane(v, lane, word)       v with that lane replaced; for lane 0, any others
- *   zero_lanes(v, bits)            a mark for each lane that has none of these bits
+ *   zero_lanes(vectors)            a mark for each of 16 words that is 0
  *   zeros_in_block(numbers)        a mark for each of 16 that is 0
  *   has_any(v, bits)
  *   pack(v, marks)                 the marked lanes first
@@ -12,6 +12,7 @@
 
 enum {
     BLOCK = 16,
+    BLOCK_VECTORS = BLOCK / VECTOR_WORDS,
     MARKS_IN_WORD = 64,
     SPARSE = 12, /* With fewer than one in so many, copying word by word is quicker. */
     PREFETCH_DISTANCE = 16,
@@ -61,54 +62,60 @@ INLINE size_t copy_marked(uint64_t *to, const uint64_t *from, size_t count, unio
 }
 
 /* The sum of the offset and the size carries into this bit. */
-INLINE bool any_straddles(const uint64_t *records)
+INLINE bool any_straddles(const vector *block)
 {
     vector changes = {0};
 #pragma GCC unroll 4
-    for (size_t i = 0; i < BLOCK; i += VECTOR_WORDS) {
-        vector some = *(const vector *)&records[i];
-        changes |= (some & (PLAIN_MAX_BYTES - 1)) + (some >> (TAG_SHIFT + TAG_KIND_BITS));
-    }
+    for (size_t i = 0; i < BLOCK_VECTORS; i++)
+        changes |= (block[i] & (PLAIN_MAX_BYTES - 1)) + (block[i] >> (TAG_SHIFT + TAG_KIND_BITS));
     return has_any(changes, PLAIN_MAX_BYTES);
 }
 
-/* The engine's hottest loop. Marks the records whose class saw another line last. */
-INLINE unsigned sift_block(uint64_t *latest, const uint64_t *records, uint64_t class_bits,
-                           uint64_t key_mask)
+/* The engine's hottest loop. Puts each record in its class, and returns what was there. */
+INLINE vector exchange(uint64_t *latest, const uint64_t *records, uint64_t class_bits)
 {
-    unsigned unchanged = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < BLOCK; i += VECTOR_WORDS) {
-        vector before = {0};
+    vector before = {0};
 #pragma GCC unroll 8
-        for (unsigned lane = 0; lane < VECTOR_WORDS; lane++) {
-            uint64_t record = records[i + lane];
-            uint64_t *place = &latest[__builtin_ia32_pext_di(record, class_bits)];
-            before = with_lane(before, lane, place);
-            *place = record;
-        }
-        unchanged |= zero_lanes(before ^ *(const vector *)&records[i], key_mask) << i;
+    for (unsigned lane = 0; lane < VECTOR_WORDS; lane++) {
+        uint64_t record = records[lane];
+        uint64_t *place = &latest[__builtin_ia32_pext_di(record, class_bits)];
+        before = with_lane(before, lane, place);
+        *place = record;
     }
-    return ~unchanged;
+    return before;
+}
+
+/* Marks the records whose class saw another line last. Returns how many it has taken. */
+INLINE size_t sift_blocks(struct sieve *sieve, const uint64_t *records, uint16_t *marks)
+{
+    const uint64_t class_bits = sieve->class_mask | RECORD_CODE_BIT;
+    const uint64_t key_mask = sieve->key_mask;
+    const uint64_t *at = records;
+    for (; at < records + BATCH; at += BLOCK) {
+        vector block[BLOCK_VECTORS];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < BLOCK_VECTORS; i++)
+            block[i] = ((const vector *)at)[i];
+        if (any_straddles(block))
+            break;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < BLOCK_VECTORS; i++)
+            block[i] = (block[i] ^ exchange(sieve->latest, at + i * VECTOR_WORDS, class_bits)) & key_mask;
+        *marks++ = ~zero_lanes(block);
+    }
+    return at - records;
 }
 
 static size_t sift(struct sieve *sieve, const uint64_t *records)
 {
-    const uint64_t class_bits = sieve->class_mask | RECORD_CODE_BIT;
-    const uint64_t key_mask = sieve->key_mask;
     union marks marks;
-    size_t count = 0;
-    for (; count < BATCH && !any_straddles(records + count); count += BLOCK)
-        marks.blocks[count / BLOCK] =
-            sift_block(sieve->latest, records + count, class_bits, key_mask);
-
+    size_t count = sift_blocks(sieve, records, marks.blocks);
     uint16_t *last_block = &marks.blocks[count / BLOCK];
     unsigned last = 0;
     for (; count < BATCH && !sieve_straddles(records[count]); count++)
         last |= (unsigned)sieve_changes(sieve, records[count]) << count % BLOCK;
     *last_block = last;
-    sieve->count +=
-        copy_marked(sieve->kept + sieve->count, records, count, &marks, sieve->line_mask);
+    sieve->count += copy_marked(sieve->kept + sieve->count, records, count, &marks, sieve->line_mask);
     return count;
 }
 
