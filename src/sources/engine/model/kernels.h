@@ -30,8 +30,8 @@ struct kernels {
     void (*count_kinds)(const uint64_t *lookups, size_t count, uint64_t *by_kind);
     /* Writes so many rounds, one after another. */
     void (*unroll)(uint64_t *to, const struct round *round, uint64_t first, size_t rounds);
-    /* These return an index, or else `count`. */
-    size_t (*find)(const uint64_t *words, size_t count, uint64_t wanted);
+    /* These return an index, or else `count`. What is wanted may run on past the end. */
+    size_t (*find)(const uint64_t *words, size_t count, const uint64_t *wanted, size_t length);
     size_t (*find_difference)(const uint64_t *words, const uint64_t *others, size_t count);
 };
 

@@ -52,8 +52,9 @@ INLINE vector with_lane(vector others, unsigned lane, const uint64_t *word)
 /* Packing goes by halves, which the permutation sorts out. One movemask is quicker than four. */
 INLINE unsigned zero_lanes(const vector *block)
 {
-    __m256i packed = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)(block[0] == 0), (__m256i)(block[1] == 0)),
-                                        _mm256_packs_epi32((__m256i)(block[2] == 0), (__m256i)(block[3] == 0)));
+    __m256i packed =
+        _mm256_packs_epi16(_mm256_packs_epi32((__m256i)(block[0] == 0), (__m256i)(block[1] == 0)),
+                           _mm256_packs_epi32((__m256i)(block[2] == 0), (__m256i)(block[3] == 0)));
     packed = _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
     return _pext_u32(_mm256_movemask_epi8(packed), 0x55555555);
 }

@@ -5,7 +5,10 @@
 #define INLINE static inline __attribute__((always_inline))
 
 typedef uint64_t vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(uint64_t))));
-enum { VECTOR_WORDS = VECTOR_BYTES / sizeof(uint64_t), SEARCH_WORDS = 32 };
+enum { VECTOR_WORDS = VECTOR_BYTES / sizeof(uint64_t), SEARCH_WORDS = 32, SOUGHT_WORDS = 16 };
+
+/* Each version has its own. */
+INLINE bool has_any(vector words, uint64_t bits);
 
 static void number(uint64_t *restrict lookups, const uint64_t *lines, size_t count,
                    const struct zones *zoning, unsigned shift)
@@ -44,31 +47,46 @@ static void unroll(uint64_t *to, const struct round *round, uint64_t first, size
     }
 }
 
-/* The vectors look only at the low halves, where lines differ most. */
-static size_t find(const uint64_t *words, size_t count, uint64_t wanted)
-{
-    for (size_t start = 0; start < count; start += SEARCH_WORDS) {
-        const uint32_t *halves = (const uint32_t *)(words + start);
-        uint32_t found = 0;
-#pragma GCC unroll 8
-        for (size_t i = 0; i < (size_t)2 * SEARCH_WORDS; i++)
-            found |= -(uint32_t)(halves[i] == (uint32_t)wanted);
-        for (size_t i = start; found && i < count && i < start + SEARCH_WORDS; i++)
-            if (words[i] == wanted)
-                return i;
-    }
-    return count;
-}
-
 static size_t find_difference(const uint64_t *words, const uint64_t *others, size_t count)
 {
-    uint64_t differences = 0;
-    for (size_t i = 0; i < count; i++)
-        differences |= words[i] ^ others[i];
-    size_t same = differences ? 0 : count;
+    size_t same = 0;
+    for (; same + SEARCH_WORDS <= count; same += SEARCH_WORDS) {
+        vector differences = {0};
+#pragma GCC unroll 16
+        for (size_t i = same; i < same + SEARCH_WORDS; i += VECTOR_WORDS)
+            differences |= *(const vector *)&words[i] ^ *(const vector *)&others[i];
+        if (has_any(differences, UINT64_MAX))
+            break;
+    }
     while (same < count && words[same] == others[same])
         same++;
     return same;
+}
+
+/* By two words some way apart, so that a line in frequent use seldom stops the vectors. */
+INLINE bool may_begin_among(const uint64_t *words, const uint64_t *wanted)
+{
+    vector found = {0};
+#pragma GCC unroll 16
+    for (size_t i = 0; i < SEARCH_WORDS; i += VECTOR_WORDS)
+        found |= (*(const vector *)&words[i] == wanted[0]) &
+                 (*(const vector *)&words[i + SOUGHT_WORDS - 1] == wanted[SOUGHT_WORDS - 1]);
+    return has_any(found, UINT64_MAX);
+}
+
+static size_t find(const uint64_t *words, size_t count, const uint64_t *wanted, size_t length)
+{
+    for (size_t start = 0; start < count; start += SEARCH_WORDS) {
+        if (length >= SOUGHT_WORDS && start + SEARCH_WORDS + SOUGHT_WORDS <= count &&
+            !may_begin_among(words + start, wanted))
+            continue;
+        for (size_t i = start; i < count && i < start + SEARCH_WORDS; i++) {
+            size_t most = count - i < length ? count - i : length;
+            if (words[i] == *wanted && find_difference(words + i, wanted, most) == most)
+                return i;
+        }
+    }
+    return count;
 }
 
 #define ALL_KERNELS                                                                                \

@@ -5,7 +5,6 @@
  *   with_lane(v, lane, word)       v with that lane replaced; for lane 0, any others
  *   zero_lanes(vectors)            a mark for each of 16 words that is 0
  *   zeros_in_block(numbers)        a mark for each of 16 that is 0
- *   has_any(v, bits)
  *   pack(v, marks)                 the marked lanes first
  *   way_bits(ways, is_wide)        what touch() calls the first so many ways
  *   touch(set, lookup, ways, is_wide)   moves or adds it to the front; returns 0 for a miss */
@@ -100,7 +99,8 @@ INLINE size_t sift_blocks(struct sieve *sieve, const uint64_t *records, uint16_t
             break;
 #pragma GCC unroll 4
         for (size_t i = 0; i < BLOCK_VECTORS; i++)
-            block[i] = (block[i] ^ exchange(sieve->latest, at + i * VECTOR_WORDS, class_bits)) & key_mask;
+            block[i] =
+                (block[i] ^ exchange(sieve->latest, at + i * VECTOR_WORDS, class_bits)) & key_mask;
         *marks++ = ~zero_lanes(block);
     }
     return at - records;
@@ -115,7 +115,8 @@ static size_t sift(struct sieve *sieve, const uint64_t *records)
     for (; count < BATCH && !sieve_straddles(records[count]); count++)
         last |= (unsigned)sieve_changes(sieve, records[count]) << count % BLOCK;
     *last_block = last;
-    sieve->count += copy_marked(sieve->kept + sieve->count, records, count, &marks, sieve->line_mask);
+    sieve->count +=
+        copy_marked(sieve->kept + sieve->count, records, count, &marks, sieve->line_mask);
     return count;
 }
 

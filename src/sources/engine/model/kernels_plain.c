@@ -1,6 +1,11 @@
 #define VECTOR_BYTES 16
 #include "kernels_common.h"
 
+INLINE bool has_any(vector words, uint64_t bits)
+{
+    return (words[0] | words[1]) & bits;
+}
+
 static size_t sift(struct sieve *sieve, const uint64_t *records)
 {
     size_t count = 0;

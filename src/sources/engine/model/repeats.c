@@ -213,7 +213,7 @@ static size_t await_anchor(struct repeats *repeats, struct piece piece)
 {
     size_t before = piece.loop
                         ? piece.count - matching_words(piece, repeats->history, repeats->anchor)
-                        : kernels.find(piece.words, piece.count, *repeats->history);
+                        : kernels.find(piece.words, piece.count, repeats->history, repeats->anchor);
     if (pass(repeats, piece, before) < piece.count) {
         repeats->period = repeats->distance;
         begin_lap(repeats, repeats->length == repeats->period ? 2 : 1);

@@ -233,6 +233,8 @@ static bool follow_branch(struct path *path, struct walk *walk, struct insn *bra
         path->next = branch->target;
         walk->steps = PATH_MAX_STEPS;
     }
+    if (passes && taken <= passes)
+        path->chance = path->chance * (likely ? taken : walk->passes) / passes;
     return likely || 100 * walk->passes >= enough * passes;
 }
 
@@ -318,6 +320,7 @@ bool path_of_trace(struct path *path, const struct code_cache *cache, struct map
     walk.depth = walk.visit_count = 0;
     begin(path, cache, maps, block->pc);
     path->is_trace = true;
+    path->chance = PATH_CERTAIN;
     path->next = block->pc;
     for (consult(&walk, block); !walk.visit_count || go_on(path, &walk, maps);) {
         struct visit *visit = &walk.visits[walk.visit_count++];

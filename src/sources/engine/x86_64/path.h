@@ -7,7 +7,7 @@
 #include "machine.h"
 #include "maps.h"
 
-enum { PATH_MAX_STEPS = 250, PATH_WINDOW_BYTES = 80 };
+enum { PATH_MAX_STEPS = 250, PATH_WINDOW_BYTES = 80, PATH_CERTAIN = 1 << 16 };
 
 /* What a path has used up. */
 struct path_extent {
@@ -17,7 +17,8 @@ struct path_extent {
 
 struct path {
     struct path_extent extent;
-    uintptr_t next; /* where it leads, unless it ends in an indirect transfer */
+    uintptr_t next;  /* where it leads, unless it ends in an indirect transfer */
+    unsigned chance; /* of a trace's being followed to its end, in PATH_CERTAIN */
     bool is_trace, loops;
     bool changeable;   /* the fragment must compare its code with the program's as it goes */
     bool may_straddle; /* its first instruction may go on in the next mapping */

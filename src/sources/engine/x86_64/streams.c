@@ -6,6 +6,8 @@
 
 /* Streams so near each other share a track. */
 enum { TRACK_REACH = 4096 };
+/* A loop whose runs have had fewer is cheaper to record access by access. */
+enum { FEWEST_ACCESSES = 40 };
 
 /* A value in terms of the registers at the start of a pass. */
 struct form {
@@ -189,6 +191,9 @@ bool streams_find(struct streams *streams, const struct path *path, struct arena
         if (insn->flow > FLOW_BRANCH ||
             (insn->operand_count && !add_stream(&found, insn, insn - path->insns)))
             return false;
+    if (found.stream_count &&
+        found.stream_count * PATH_CERTAIN < FEWEST_ACCESSES * (PATH_CERTAIN - path->chance))
+        return false;
     *streams = (struct streams){keep_shape(&found, notes), found.stream_count, found.gprs};
     return true;
 }

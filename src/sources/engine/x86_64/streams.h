@@ -11,7 +11,7 @@ struct streams {
     unsigned gprs; /* whose values on entry they are made from, numbered in order */
 };
 
-/* For a loop: true if each of its addresses advances by a fixed stride. */
+/* For a loop: true if each of its addresses advances by a fixed stride, and its runs are long. */
 bool streams_find(struct streams *streams, const struct path *path, struct arena *notes);
 
 /* Marks the accesses to the stack that their neighbours make sure to hit. */
