@@ -20,6 +20,7 @@ engine_test(boundaries)
 engine_test(presets)
 engine_test(data_caches)
 engine_test(other_models)
+engine_test(interrupted_loops)
 engine_test(random_streams)
 target_include_directories(engine_random_streams PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 

@@ -15,6 +15,7 @@ enum {
     EPISODES = 36,
     MOST_LOOPS = 3,
     MOST_TRACKS = 10,
+    MOST_LINES = 3,
     MOST_STREAMS = 3 * MOST_TRACKS,
     LONGEST_LOOP = 24000,
     MOST_PLAIN = 1500,
@@ -60,6 +61,7 @@ static struct lap {
         struct loop_shape shape;
         struct track_formula tracks[MOST_TRACKS];
         struct stream streams[MOST_STREAMS];
+        struct loop_line lines[MOST_LINES];
     } loops[MOST_LOOPS];
     unsigned loop_count;
 } lap;
@@ -104,6 +106,17 @@ static void make_streams(struct made_loop *loop)
                             i < tracks ? i : below(tracks), i, plain_tag(below(2), 1 << below(6))};
 }
 
+static void make_lines(struct made_loop *loop)
+{
+    uint64_t page = random_address() & -(uint64_t)PAGE_BYTES;
+    loop->shape.line_count = mode & MODE_FETCH && below(2) ? 1 + below(MOST_LINES) : 0;
+    loop->shape.line_count =
+        loop->shape.line_count < model_line_classes() ? loop->shape.line_count : 0;
+    for (unsigned i = 0; i < loop->shape.line_count; i++)
+        loop->lines[i] = (struct loop_line){page + (i << engine_settings.line_shift),
+                                            i * loop->shape.stream_count / loop->shape.line_count};
+}
+
 /* As with the next row or column of a matrix. */
 static void move_tracks(struct made_loop *loop)
 {
@@ -122,9 +135,11 @@ static void add_loop(uint64_t longest)
     } else {
         make_tracks(loop);
         make_streams(loop);
+        make_lines(loop);
     }
     loop->shape.tracks = loop->tracks;
     loop->shape.streams = loop->streams;
+    loop->shape.lines = loop->lines;
     unsigned last_steps = below(2) ? UINT8_MAX : below(loop->shape.stream_count + 1);
     uint64_t passes = 1 + below(below(4) ? 500 : below(2) ? 20 : longest);
     *(struct loop_record *)&lap.words[lap.count] = (struct loop_record){
@@ -143,20 +158,27 @@ static void make_lap(uint64_t longest_loop)
     }
 }
 
+/* Each step has one stream. */
+static void refer_step(const struct loop_shape *shape, uint64_t pass, unsigned step)
+{
+    const struct stream *stream = &shape->streams[step];
+    const struct track_formula *track = &shape->tracks[stream->track];
+    for (unsigned i = 0; i < shape->line_count; i++)
+        if (shape->lines[i].step == step)
+            plain_caches_access(mode, shape->lines[i].address, 1, ACCESS_FETCH);
+    plain_caches_access(mode,
+                        track->start.constant + stream->offset + pass * track->stride.constant,
+                        tag_bytes(stream->tag), tag_kind(stream->tag));
+}
+
 static void refer_loop(const struct loop_record *record)
 {
-    const struct loop_shape *shape = record->shape;
     uint64_t passes = record->passes_after - record->passes_before;
-    for (uint64_t pass = 0; pass < passes; pass++) {
-        for (unsigned i = 0;
-             i < shape->stream_count && (pass + 1 < passes || i < record->head.form); i++) {
-            const struct stream *stream = &shape->streams[i];
-            const struct track_formula *track = &shape->tracks[stream->track];
-            plain_caches_access(
-                mode, track->start.constant + stream->offset + pass * track->stride.constant,
-                tag_bytes(stream->tag), tag_kind(stream->tag));
-        }
-    }
+    for (uint64_t pass = 0; pass < passes; pass++)
+        for (unsigned step = 0;
+             step < record->shape->stream_count && (pass + 1 < passes || step < record->head.form);
+             step++)
+            refer_step(record->shape, pass, step);
 }
 
 /* Gives both models the lap's records from one word on, until another has been passed. */

@@ -8,7 +8,7 @@ static uint64_t evaluate(const struct linear *linear, const uint64_t *values)
     return sum;
 }
 
-size_t loop_evaluate(struct loop *loop, const struct loop_record *record)
+void loop_evaluate(struct loop *loop, const struct loop_record *record)
 {
     const struct loop_shape shape = *record->shape;
     *loop = (struct loop){shape.track_count, shape.stream_count, .tag = TAG_OTHER,
@@ -17,15 +17,15 @@ size_t loop_evaluate(struct loop *loop, const struct loop_record *record)
         loop->tracks[i] = (struct track){evaluate(&shape.tracks[i].start, record->values),
                                          evaluate(&shape.tracks[i].stride, record->values)};
     struct stream *streams = (struct stream *)loop_streams(loop);
-    size_t in_last_pass = shape.stream_count;
     for (size_t i = 0; i < shape.stream_count; i++)
         streams[i] = shape.streams[i];
-    while (in_last_pass && streams[in_last_pass - 1].step >= record->head.form)
-        in_last_pass--;
-    if (!loop->passes || in_last_pass == shape.stream_count)
-        return 0;
+}
+
+void loop_drop_first_pass(struct loop *loop)
+{
     loop->passes--;
-    return in_last_pass;
+    for (size_t i = 0; i < loop->track_count; i++)
+        loop->tracks[i].address += loop->tracks[i].stride;
 }
 
 bool loop_stays_in_range(const struct loop *loop)
@@ -68,11 +68,27 @@ void loop_round_down(struct loop *loop, unsigned shift)
         track->address -= slack_of(loop, track, shift);
 }
 
-void loop_feed_pass(const struct loop *loop, uint64_t pass, size_t streams, struct sieve *sieve)
+/* From this line on, those of the first so many steps. Returns the next. */
+static size_t feed_code(const struct loop_shape *code, size_t line, unsigned steps,
+                        struct sieve *sieve)
 {
-    for (const struct stream *stream = loop_streams(loop); streams--; stream++)
+    for (; code && line < code->line_count && code->lines[line].step < steps; line++)
+        sieve_take_bytes(sieve, code->lines[line].address, 1, ACCESS_FETCH, 1);
+    return line;
+}
+
+void loop_feed_pass(const struct loop *loop, uint64_t pass, unsigned steps,
+                    const struct loop_shape *code, struct sieve *sieve)
+{
+    const struct stream *streams = loop_streams(loop);
+    size_t line = 0;
+    for (const struct stream *stream = streams;
+         stream < streams + loop->stream_count && stream->step < steps; stream++) {
+        line = feed_code(code, line, stream->step + 1, sieve);
         sieve_take_bytes(sieve, loop_address(loop, stream, pass), tag_bytes(stream->tag),
                          tag_kind(stream->tag), 1);
+    }
+    feed_code(code, line, steps, sieve);
 }
 
 void loop_feed(const struct loop *loop, uint64_t first, struct sieve *sieve, struct feed_room *room)

@@ -46,16 +46,18 @@ static inline uint64_t loop_address(const struct loop *loop, const struct stream
     return track->address + stream->offset + pass * track->stride;
 }
 
-/* Takes only the whole passes. Returns how many streams go on for one more. */
-size_t loop_evaluate(struct loop *loop, const struct loop_record *record);
+void loop_evaluate(struct loop *loop, const struct loop_record *record);
+void loop_drop_first_pass(struct loop *loop);
 /* A masked access may name any address, and arithmetic on such a record would reach its tag. */
 bool loop_stays_in_range(const struct loop *loop);
-/* Moves each track to the lowest address from which its whole passes touch the same lines. */
+/* Moves each track to the lowest address from which it touches the same lines. */
 void loop_round_down(struct loop *loop, unsigned shift);
 
-/* These give a sieve each access: of the passes from `first` on, or the first streams of one. */
+/* Gives a sieve each access to data in the passes from `first` on. */
 void loop_feed(const struct loop *loop, uint64_t first, struct sieve *sieve,
                struct feed_room *room);
-void loop_feed_pass(const struct loop *loop, uint64_t pass, size_t streams, struct sieve *sieve);
+/* The same for so many steps of one pass; with `code`, for its lines too. */
+void loop_feed_pass(const struct loop *loop, uint64_t pass, unsigned steps,
+                    const struct loop_shape *code, struct sieve *sieve);
 
 #endif

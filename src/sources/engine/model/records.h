@@ -111,15 +111,21 @@ struct stream {
     uint16_t tag;
 };
 
+/* A line of a loop's code. No two are in one set, so only the first pass can miss them. */
+struct loop_line {
+    uint64_t address : 56, step : 8;
+};
+
 struct loop_shape {
     const struct track_formula *tracks;
     const struct stream *streams;
-    uint32_t track_count, stream_count;
+    const struct loop_line *lines;
+    uint16_t track_count, stream_count, line_count;
 };
 
 /* A whole run of a loop in which every address advances by a fixed stride. */
 struct loop_record {
-    struct record_head head; /* values as scale, steps of the last pass as form */
+    struct record_head head; /* values as scale, steps of the last pass, or 255, as form */
     const struct loop_shape *shape;
     uint64_t passes_before, passes_after;
     uint64_t values[];

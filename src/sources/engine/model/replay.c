@@ -73,15 +73,12 @@ static void replay_tile(struct sieve *sieve, const struct tile_record *tile)
                          tile->head.kind, 0);
 }
 
-static void replay_loop(struct model *model, struct stages *stages,
-                        const struct loop_record *record)
+static void replay_passes(struct model *model, struct stages *stages, struct loop *loop)
 {
     struct sieve *sieve = &stages->sieve;
-    struct loop *loop = &model->loop.loop;
-    size_t in_last_pass = loop_evaluate(loop, record);
     if (!loop_stays_in_range(loop)) {
         for (uint64_t pass = 0; pass < loop->passes; pass++)
-            loop_feed_pass(loop, pass, loop->stream_count, sieve);
+            loop_feed_pass(loop, pass, UINT8_MAX, NULL, sieve);
     } else if (loop->passes * loop->stream_count < SHORTEST_LOOP) {
         loop_feed(loop, 0, sieve, &model->room);
     } else {
@@ -90,7 +87,23 @@ static void replay_loop(struct model *model, struct stages *stages,
         loop_round_down(loop, sieve->shift);
         repeats_take_loop(&stages->repeats, loop);
     }
-    loop_feed_pass(loop, loop->passes, in_last_pass, sieve);
+}
+
+/* Of the loop's code, only the first pass and an unfinished last one can change anything. */
+static void replay_loop(struct model *model, struct stages *stages,
+                        const struct loop_record *record)
+{
+    struct loop *loop = &model->loop.loop;
+    loop_evaluate(loop, record);
+    bool is_unfinished = loop->passes && record->head.form != UINT8_MAX;
+    loop->passes -= is_unfinished;
+    if (loop->passes && record->shape->line_count) {
+        loop_feed_pass(loop, 0, UINT8_MAX, record->shape, &stages->sieve);
+        loop_drop_first_pass(loop);
+    }
+    replay_passes(model, stages, loop);
+    if (is_unfinished)
+        loop_feed_pass(loop, loop->passes, record->head.form, record->shape, &stages->sieve);
 }
 
 /* Returns how many words the record has. */

@@ -310,7 +310,7 @@ static void close_loop(struct emitter *e, const struct insn *last, uintptr_t hea
     add_side(e, 0, off_the_path(last), flipped(e));
 }
 
-void body_write(struct emitter *e, uintptr_t head, bool fetched_already)
+void body_write(struct emitter *e, uintptr_t head)
 {
     const struct insn *last = path_last(e->path);
     e->base = NO_GPR;
@@ -319,8 +319,6 @@ void body_write(struct emitter *e, uintptr_t head, bool fetched_already)
             release_base(e);
         if (insn->check_bytes)
             check_unchanged(e, insn);
-        if (e->cursor != NO_GPR && !fetched_already)
-            record_fetch(e, insn);
         if (e->cursor != NO_GPR)
             record_before(e, insn);
         if (insn == last && e->passes != NO_GPR)

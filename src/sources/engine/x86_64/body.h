@@ -7,7 +7,7 @@
 enum { BODY_PAD_INSTRUCTIONS = 5 };
 
 /* Leaves the ways off the path in e->sides. A loop with a counter register goes back to `head`. */
-void body_write(struct emitter *e, uintptr_t head, bool fetched_already);
+void body_write(struct emitter *e, uintptr_t head);
 
 /* The program's registers that a pass may change, a bit each. */
 unsigned body_may_change(const struct path *path);

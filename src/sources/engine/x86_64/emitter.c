@@ -18,7 +18,7 @@ void emit_begin(struct emitter *e, struct code_cache *cache, struct fragment *fr
     e->cursor = e->passes = NO_GPR;
     e->scratch = e->carried ? CARRIED_SCRATCH : NO_GPR;
     e->branch_record = 0;
-    e->streams.count = 0;
+    e->streams.shape = NULL;
 }
 
 /* After the fragment's first counter, if it has one. */

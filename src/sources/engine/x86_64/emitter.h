@@ -11,7 +11,6 @@ enum {
     MAX_POINTS = 24 * PATH_MAX_STEPS,
     MAX_COUNTERS = PATH_MAX_STEPS + 2,
     MAX_SIDES = PATH_MAX_STEPS,
-    MOST_LINE_CLASSES = 64,
 };
 
 /* A way off the path, whose code is written after the path's own. */

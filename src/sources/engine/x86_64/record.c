@@ -217,25 +217,56 @@ static void record_data(struct emitter *e, const struct insn *insn)
                 (operand->bytes > PLAIN_MAX_BYTES ? record_range : record_plain)(e, operand);
 }
 
-void record_fetch(struct emitter *e, const struct insn *insn)
+/* A TLB needs to see every change of page, whatever the line's set. */
+static uintptr_t *latest_fetch(struct emitter *e, uintptr_t line)
+{
+    return &e->fetched_lines[e->path->mode & MODE_TLB ? 0 : line & (model_line_classes() - 1)];
+}
+
+static uintptr_t last_line(const struct insn *insn)
+{
+    return (insn_next(insn) - 1) >> engine_settings.line_shift;
+}
+
+/* Leaves out a line that was the last of its set to be fetched. */
+static void record_fetch(struct emitter *e, const struct insn *insn)
 {
     unsigned shift = engine_settings.line_shift;
-    unsigned classes = e->path->mode & MODE_TLB ? 1 : model_line_classes();
-    if (!(e->path->mode & MODE_FETCH) || insn->flow >= FLOW_SYSCALL)
-        return;
-    for (uintptr_t line = insn->pc >> shift; line <= (insn_next(insn) - 1) >> shift; line++) {
+    for (uintptr_t line = insn->pc >> shift; line <= last_line(insn); line++) {
         struct operand fetch = {(int64_t)(line << shift), NO_GPR, NO_GPR, .kind = ACCESS_FETCH,
                                 .bytes = 1};
-        uintptr_t *latest = &e->fetched_lines[line % classes];
-        if (line != *latest)
+        if (line != *latest_fetch(e, line))
             record_plain(e, &fetch);
-        *latest = line;
+        *latest_fetch(e, line) = line;
     }
+}
+
+static bool keeps_its_set(struct emitter *e, uintptr_t kept)
+{
+    for (const struct insn *insn = e->path->insns; insn <= path_last(e->path); insn++)
+        for (uintptr_t line = insn->pc >> engine_settings.line_shift; line <= last_line(insn);
+             line++)
+            if (line != kept && latest_fetch(e, line) == latest_fetch(e, kept))
+                return false;
+    return true;
+}
+
+void record_first_fetch(struct emitter *e)
+{
+    const struct insn *first = e->path->insns;
+    if (e->path->mode & MODE_FETCH && !e->streams.shape &&
+        keeps_its_set(e, first->pc >> engine_settings.line_shift) &&
+        keeps_its_set(e, last_line(first)))
+        record_fetch(e, first);
 }
 
 void record_before(struct emitter *e, const struct insn *insn)
 {
-    if (e->path->mode & MODE_DATA && insn->flow < FLOW_SYSCALL && !e->streams.count)
+    if (insn->flow >= FLOW_SYSCALL || e->streams.shape)
+        return;
+    if (e->path->mode & MODE_FETCH)
+        record_fetch(e, insn);
+    if (e->path->mode & MODE_DATA)
         record_data(e, insn);
     if (e->path->mode & MODE_PREDICT && insn_is_conditional(insn)) {
         struct branch_record branch = {.place = insn->pc - e->path->mapping.start,
@@ -259,7 +290,7 @@ void record_after(struct emitter *e, const struct insn *insn)
 
 void record_flip(struct emitter *e, const struct side *side)
 {
-    if (e->streams.count && side->point.done < e->path->extent.count)
+    if (e->streams.shape && side->point.done < e->path->extent.count)
         store_byte(e, side->point.done, offsetof(struct record_head, form));
     if (e->path->mode & MODE_PREDICT && side->point.flags & POINT_FLIPPED)
         store_byte(e, !insn_has(&e->path->insns[side->point.done - 1], TALLY_TAKEN),

@@ -7,8 +7,8 @@
 
 unsigned record_words_at_most(const struct insn *insn, unsigned mode);
 
-/* Leaves out a line that was the last of its set to be fetched. */
-void record_fetch(struct emitter *e, const struct insn *insn);
+/* Before a loop: its first instruction's lines, if later passes are sure to hit them. */
+void record_first_fetch(struct emitter *e);
 void record_before(struct emitter *e, const struct insn *insn);
 void record_after(struct emitter *e, const struct insn *insn);
 /* A branch is recorded as following the path, and a loop's last pass as whole; a side exit corrects

@@ -99,9 +99,11 @@ static bool to_linear(struct linear *linear, const struct form *form, unsigned *
 struct finding {
     struct form steps[GPR_COUNT], values[GPR_COUNT];
     struct track_formula *tracks;
-    unsigned track_count, stream_count;
+    uint16_t track_count, stream_count;
     unsigned gprs;
     struct stream streams[LOOP_MAX_STREAMS];
+    unsigned line_count;
+    struct loop_line lines[MOST_LINE_CLASSES];
 };
 
 static bool describe(struct finding *found, struct track_formula *track,
@@ -156,6 +158,36 @@ static bool add_stream(struct finding *found, const struct insn *insn, unsigned 
     return true;
 }
 
+/* False if it shares a class with another, or would make the TLB see a second page. */
+static bool add_line(struct finding *found, uintptr_t line, unsigned step, unsigned mode)
+{
+    unsigned shift = engine_settings.line_shift;
+    for (unsigned i = 0; i < found->line_count; i++) {
+        uintptr_t other = (uintptr_t)found->lines[i].address >> shift;
+        if (!((line ^ other) & (model_line_classes() - 1)))
+            return line == other;
+        if (mode & MODE_TLB && (line ^ other) << shift >= PAGE_BYTES)
+            return false;
+    }
+    found->lines[found->line_count++] = (struct loop_line){line << shift, step};
+    return true;
+}
+
+static bool add_step(struct finding *found, const struct path *path, unsigned step)
+{
+    const struct insn *insn = &path->insns[step];
+    unsigned shift = engine_settings.line_shift;
+    for (uintptr_t line = insn->pc >> shift;
+         path->mode & MODE_FETCH && line <= (insn_next(insn) - 1) >> shift; line++)
+        if (!add_line(found, line, step, path->mode))
+            return false;
+    if (insn->flow > FLOW_BRANCH ||
+        (path->mode & MODE_DATA && insn->operand_count && !add_stream(found, insn, step)))
+        return false;
+    execute(found->values, insn);
+    return true;
+}
+
 static void number_terms(struct linear *linear, unsigned used)
 {
     for (int i = 0; i < LINEAR_TERMS; i++) {
@@ -165,37 +197,46 @@ static void number_terms(struct linear *linear, unsigned used)
     }
 }
 
+static const void *keep(struct arena *notes, const void *data, size_t bytes)
+{
+    return memcpy(arena_take(notes, bytes), data, bytes);
+}
+
 static const struct loop_shape *keep_shape(const struct finding *found, struct arena *notes)
 {
     struct track_formula *tracks = arena_take(notes, found->track_count * sizeof *tracks);
-    size_t bytes = found->stream_count * sizeof *found->streams;
-    struct stream *streams = memcpy(arena_take(notes, bytes), found->streams, bytes);
-    struct loop_shape *shape = arena_take(notes, sizeof *shape);
     for (unsigned i = 0; i < found->track_count; i++) {
         number_terms(&tracks[i].start, found->gprs);
         number_terms(&tracks[i].stride, found->gprs);
     }
-    *shape = (struct loop_shape){tracks, streams, found->track_count, found->stream_count};
-    return shape;
+    struct loop_shape shape = {
+        tracks,
+        keep(notes, found->streams, found->stream_count * sizeof *found->streams),
+        keep(notes, found->lines, found->line_count * sizeof *found->lines),
+        found->track_count,
+        found->stream_count,
+        found->line_count};
+    return keep(notes, &shape, sizeof shape);
 }
 
-bool streams_find(struct streams *streams, const struct path *path, struct arena *notes)
+static bool runs_are_long(const struct finding *found, const struct path *path)
+{
+    unsigned in_a_pass = found->stream_count + found->line_count;
+    return in_a_pass && in_a_pass * PATH_CERTAIN >= FEWEST_ACCESSES * (PATH_CERTAIN - path->chance);
+}
+
+void streams_find(struct streams *streams, const struct path *path, struct arena *notes)
 {
     struct finding found = {.tracks = (struct track_formula *)notes->at};
     if (path->mode & MODE_PREDICT || path->changeable)
-        return false;
+        return;
     find_steps(found.steps, path);
     begin_pass(found.values);
-    for (const struct insn *insn = path->insns; insn <= path_last(path) && path->mode & MODE_DATA;
-         execute(found.values, insn++))
-        if (insn->flow > FLOW_BRANCH ||
-            (insn->operand_count && !add_stream(&found, insn, insn - path->insns)))
-            return false;
-    if (found.stream_count &&
-        found.stream_count * PATH_CERTAIN < FEWEST_ACCESSES * (PATH_CERTAIN - path->chance))
-        return false;
-    *streams = (struct streams){keep_shape(&found, notes), found.stream_count, found.gprs};
-    return true;
+    for (unsigned step = 0; step < path->extent.count; step++)
+        if (!add_step(&found, path, step))
+            return;
+    if (runs_are_long(&found, path))
+        *streams = (struct streams){keep_shape(&found, notes), found.gprs};
 }
 
 /* Accesses to the stack with no others between them, which lie within a line's length: so on one

@@ -5,14 +5,16 @@
 #include "model/records.h"
 #include "path.h"
 
+enum { MOST_LINE_CLASSES = 64 };
+
 struct streams {
-    const struct loop_shape *shape;
-    unsigned count;
+    const struct loop_shape *shape; /* NULL without any */
     unsigned gprs; /* whose values on entry they are made from, numbered in order */
 };
 
-/* For a loop: true if each of its addresses advances by a fixed stride, and its runs are long. */
-bool streams_find(struct streams *streams, const struct path *path, struct arena *notes);
+/* For a loop: sets them if each of its addresses advances by a fixed stride, and its runs are long.
+ */
+void streams_find(struct streams *streams, const struct path *path, struct arena *notes);
 
 /* Marks the accesses to the stack that their neighbours make sure to hit. */
 void streams_thin_stack(struct path *path);

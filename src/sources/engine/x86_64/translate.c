@@ -140,51 +140,40 @@ static void hold_passes(struct emitter *e)
     emit_mark(e);
 }
 
-/* A loop with one way out runs all of its lines, and they stay in the cache while it does. */
-static bool fetches_once(const struct emitter *e)
-{
-    for (unsigned i = 0; e->path->mode & MODE_FETCH && i + 1 < e->path->extent.count; i++)
-        if (e->path->insns[i].flow != FLOW_ON)
-            return false;
-    return e->passes != NO_GPR;
-}
-
 static void check_room(struct emitter *e)
 {
     if (e->cursor != NO_GPR && e->path->extent.record_words)
         record_check_room(e, overwrites_first(e->path, FLAGS_ARITHMETIC));
 }
 
-/* Returns whether the loop still writes records in each pass. */
-static bool write_loop_start(struct emitter *e, bool hoist_fetches)
+static void write_loop_start(struct emitter *e)
 {
-    bool has_streams = hoist_fetches && e->cursor != NO_GPR &&
-                       streams_find(&e->streams, e->path, &e->cache->notes);
+    if (e->cursor != NO_GPR)
+        streams_find(&e->streams, e->path, &e->cache->notes);
     hold_passes(e);
-    if (has_streams)
+    if (e->streams.shape)
         check_room(e);
-    for (unsigned i = 0; hoist_fetches && i < e->path->extent.count; i++)
-        record_fetch(e, &e->path->insns[i]);
+    record_first_fetch(e);
     record_advance(e);
-    if (e->streams.count)
+    if (e->streams.shape)
         record_loop_start(e);
     asm_pad_to(&e->a, LOOP_ALIGNMENT);
     e->entry_added = e->a.count;
     e->a.count = 0;
-    return !has_streams;
 }
 
-static uintptr_t write_head(struct emitter *e, bool hoist_fetches)
+static uintptr_t write_head(struct emitter *e)
 {
     if (e->cursor != NO_GPR) {
         memset(e->fetched_lines, 0, sizeof e->fetched_lines);
         carry_enter(e);
     }
-    bool records_each_pass = e->passes == NO_GPR || write_loop_start(e, hoist_fetches);
+    if (e->passes != NO_GPR)
+        write_loop_start(e);
     uintptr_t head = e->a.at;
     if (e->passes != NO_GPR)
         e->saved &= ~body_may_change(e->path);
-    if (records_each_pass)
+    if (!e->streams.shape)
         check_room(e);
     if (e->passes != NO_GPR) {
         asm_based(&e->a, OP_LEA, e->passes, e->passes, 1);
@@ -271,7 +260,7 @@ static void write_departure(struct emitter *e, enum flow flow, uintptr_t pc)
 {
     e->now.flags &= ~POINT_CREDITED;
     emit_mark(e);
-    if (e->streams.count)
+    if (e->streams.shape)
         record_loop_end(e);
     if (e->passes != NO_GPR)
         give_back_passes(e);
@@ -351,11 +340,10 @@ static void keep_source(struct emitter *e)
 
 static void write_code(struct emitter *e, bool with_pad)
 {
-    bool hoist_fetches = fetches_once(e);
     write_entry(e, with_pad);
     if (trail_is_on())
         trail_emit(e);
-    body_write(e, write_head(e, hoist_fetches), hoist_fetches);
+    body_write(e, write_head(e));
     if (e->passes == NO_GPR)
         write_departure(e, path_last(e->path)->flow, e->path->next);
     int added = (int)e->a.count;
