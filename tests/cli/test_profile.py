@@ -88,6 +88,19 @@ class Flat(Profiling):
         _, functions = self.profile(CLOCK, "sh", "-c", script, 10000000)
         self.assertIn("(unnamed in p (replaced))", functions)
 
+    def test_names_are_the_plainest_and_fit_the_screen(self):
+        if not shutil.which("c++"):
+            skip("names in C++", "there is no C++ compiler")
+        source = self.write("long.cpp", b"""#include <map>
+            template <class T> void add(T *) { volatile double sum = 0; sum = sum + 1; }
+            extern "C" void shorter() { volatile double sum = 0; sum = sum + 1; }
+            extern "C" void a_longer_alias() __attribute__((alias("shorter")));
+            int main() { add((std::map<long, std::map<long, long>> *)0); shorter(); }""")
+        run("c++", source, "-o", self.folder / "long")
+        done = self.papillon("profile", "-e", "PAPI_FP_OPS", "--json", "-", "./long")
+        self.assertRegex(done.stderr, r"(?s) shorter\n.* void add<>\(std::map<>\*\)\n")
+        self.assertIn("add<std::map<long, ", done.stdout)
+
     def test_diff_names_the_function(self):
         self.profile("PAPI_FP_OPS", WORK, 100, name="old.json")
         self.profile("PAPI_FP_OPS", WORK, 110, name="new.json")

@@ -277,7 +277,7 @@ class OnEngine(Counting):
         for _ in range(20):
             done = subprocess.run([PAPILLON, "stat", "-e", "PAPI_FP_OPS", "sh", "-c",
                                    f"{WORK} 1000 alone &"], text=True, capture_output=True)
-            self.assertRegex(done.stderr, "PAPI_FP_OPS +1,000 |still running")
+            self.assertRegex(done.stderr, "PAPI_FP_OPS +1,000 |still running|live on")
 
     def test_the_program_does_not_see_the_preload(self):
         self.assertEqual(self.papillon("stat", "env").stdout, run("env", **ENGINE))

@@ -263,8 +263,13 @@ static uint64_t progress(struct ledger *ledger)
     return sum;
 }
 
-/* A busy child is settled during each system call, so only totals that stand still show rest. One
- * that never arrives was killed first, and has done nothing. */
+/* One that was killed before it arrived stays in the number, but lets go of the segment. */
+static bool has_unborn(const struct ledger *ledger)
+{
+    return ledger->unborn > 0 && (ledger->segment == NO_SEGMENT || ledger_has_other_users(ledger));
+}
+
+/* A busy child is settled during each system call, so only totals that stand still show rest. */
 bool ledger_await_visitors(struct ledger *ledger)
 {
     if (!ledger->unborn && !ledger->visitor_count)
@@ -273,13 +278,13 @@ bool ledger_await_visitors(struct ledger *ledger)
     for (unsigned attempt = 0; !ledger->lost; attempt++) {
         uint64_t now = monotonic_ns(), before = seen;
         enum activity activity = survey(ledger);
-        bool expects_child = ledger->unborn > 0 && now - began < end_patience_ns;
+        bool expects_child = has_unborn(ledger);
         seen = progress(ledger);
         if (activity == ALL_GONE && !expects_child && seen == before)
             return false;
         if (activity == SOME_RUNNING || seen != before)
             last_active = now;
-        if (now - last_active >= rest_ns && !expects_child)
+        if (now - last_active >= (expects_child ? end_patience_ns : rest_ns))
             return true;
         if (last_active - began >= end_patience_ns)
             ledger_lose(ledger, "a child process was still running when counting ended, so its "

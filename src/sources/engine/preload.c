@@ -153,10 +153,10 @@ static void begin_run(const char *events, const char *output)
     if (!failure)
         run.crew.team->ledger->atlas = atlas_number;
     /* Until the counts replace it. */
-    run_report_error(failure ? failure
-                             : "the program was killed, or became one that the engine cannot enter "
-                               "(static or setuid), "
-                               "before its counts were written");
+    run_report_error(
+        failure ? failure
+                : "the program was killed, changed its user, or became one that the "
+                  "engine cannot enter (static or setuid), before its counts were written");
 }
 
 static void follow_team(int segment, pid_t owner, const char *unable)
