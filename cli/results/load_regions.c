@@ -1,4 +1,5 @@
 #include <papillon.h>
+#include <string.h>
 
 #include "command.h"
 #include "formats.h"
@@ -20,7 +21,7 @@ bool results_are_inflated(const struct results *results)
     for (size_t i = 0; i < header->column_count; i++)
         if (needs_engine(&header->columns[i]))
             return true;
-    return false;
+    return !strcmp(header->source, SOURCE_ENCLOSED);
 }
 
 /* A measure for each place in a row. "cycles" there is only the real time in other units. */

@@ -12,6 +12,7 @@
 #include "host/error.h"
 #include "host/machine.h"
 #include "regions/rerun.h"
+#include "sources/engine/engine.h"
 
 static void describe_machine(struct journal_header *header)
 {
@@ -25,7 +26,8 @@ static void describe_machine(struct journal_header *header)
     header->max_mhz = machine->cpu_max_mhz;
     header->min_mhz = machine->cpu_min_mhz;
     snprintf(header->cpu, sizeof header->cpu, "%s", machine->model_string);
-    snprintf(header->source, sizeof header->source, "%s", cpu_source_name());
+    snprintf(header->source, sizeof header->source, "%s",
+             engine_runs_caller() ? SOURCE_ENCLOSED : cpu_source_name());
 }
 
 /* Finding them takes time, which only counts that depend on them are worth. */

@@ -227,6 +227,16 @@ class OnEngine(Counting):
                           f"{BUILD}/tests/cli/cli_sleeper 0; true")
         self.assertLessEqual(few[1]["value"], alone["events"]["perf::PAGE-FAULTS"]["value"])
 
+    def test_time_of_regions_inside_stat_is_left_out(self):
+        example = BUILD / "examples/named_regions"
+        for name in "alone", "inside":
+            (self.folder / name).mkdir()
+        settings = {"PAPI_EVENTS": "perf::CONTEXT-SWITCHES"}
+        run(example, PAPI_OUTPUT_DIRECTORY=str(self.folder / "alone"), **settings, **ENGINE)
+        self.papillon("stat", "-e", "PAPI_TOT_INS", example, PAPI_OUTPUT_DIRECTORY="inside",
+                      **settings)
+        self.assertEqual([len(self.report(name)["events"]) for name in ("alone", "inside")], [2, 1])
+
     def test_regions_record_the_geometry(self):
         for name, caches in ("a", "L1D=16K:4"), ("b", "L1D=16K:4"), ("c", "L1D=8K:4,LINE=128"):
             (self.folder / name).mkdir()

@@ -12,6 +12,9 @@ extern const struct source engine_source;
 /* Reads the engine's settings; fails if they are wrong. Call it before using the source. */
 int engine_init(void);
 
+/* Whether the calling thread runs translated once it leaves the library. */
+bool engine_runs_caller(void);
+
 extern FAST_THREAD_LOCAL bool engine_entry_wanted;
 void engine_enter_at(void **return_address);
 
@@ -25,6 +28,11 @@ void engine_enter_at(void **return_address);
     } while (0)
 
 #else
+
+static inline bool engine_runs_caller(void)
+{
+    return false;
+}
 
 #define ENTER_ENGINE_ON_RETURN() ((void)0)
 

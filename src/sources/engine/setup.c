@@ -60,6 +60,11 @@ int engine_init(void)
     return settings_read();
 }
 
+bool engine_runs_caller(void)
+{
+    return thread_current && thread_is_counted(thread_current);
+}
+
 static int capacity(void)
 {
     return REPORTED_COUNTERS;
