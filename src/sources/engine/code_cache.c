@@ -17,6 +17,7 @@ enum {
     CODE_BYTES_PER_PIECE = 96, /* in a full cache; it is emptied sooner if they are smaller */
     HUGE_PAGE_BYTES = 2048 * KIB,
     FILTER_SHIFT = 48,
+    ADVICE_POPULATE_READ = 22,
     ADVICE_POPULATE_WRITE = 23,
     CODE_BYTES_PER_BUCKET = 512,
     NOTES_PER_CODE_BYTE = 4,
@@ -90,6 +91,8 @@ static bool map_reservation(struct code_cache *cache, uintptr_t near)
     char *pads = (char *)round_up(start, PAD_TABLE_BYTES);
     char *limit = pads + PAD_TABLE_BYTES + RECORD_LIMIT_ALIGNMENT;
     cache->pads = (uintptr_t *)pads;
+    /* All of it shares the page of zeros, and then no lookup faults on the program's time. */
+    SYS(SYS_madvise, pads, PAD_TABLE_BYTES, ADVICE_POPULATE_READ);
     cache->records = (uint64_t *)(limit - RECORD_BYTES);
     cache->slots = (struct slots *)(pads + PAD_TABLE_BYTES);
     cache->slots->cursor = cache->records;
@@ -157,15 +160,21 @@ void code_cache_destroy(struct code_cache *cache)
     memory_unmap(cache, cache->own_bytes);
 }
 
-void code_cache_touch(struct code_cache *cache)
+void code_cache_touch_code(struct code_cache *cache)
 {
-    if (!cache->areas[AREA_STUBS].touched)
-        for (volatile char *page = (char *)cache->pads;
-             page < cache->areas[AREA_TRACES].values.start; page += PAGE_BYTES)
-            *page = *page;
     for (struct area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
         for (; area->start + area->touched < area->at; area->touched += PAGE_BYTES)
             (void)*(volatile char *)(area->start + area->touched);
+}
+
+void code_cache_touch(struct code_cache *cache)
+{
+    if (!cache->tables_are_touched)
+        for (volatile char *page = (char *)cache->pads;
+             page < cache->areas[AREA_TRACES].values.start; page += PAGE_BYTES)
+            *page = *page;
+    cache->tables_are_touched = true;
+    code_cache_touch_code(cache);
 }
 
 /* Small programs are left to fault, so that they take no more than they use. */
@@ -360,8 +369,9 @@ static void harvest_active(struct code_cache *cache, uint64_t *tally, bool withd
     for (struct fragment **place = &cache->active; *place;) {
         struct fragment *fragment = *place;
         fetch_ahead(fragment);
-        fragment->idle_harvests =
-            fragment_harvest(fragment, tally) ? 0 : fragment->idle_harvests + 1;
+        uint64_t entries = fragment_harvest(fragment, tally);
+        cache->entries[code_cache_band(entries)] += entries;
+        fragment->idle_harvests = entries ? 0 : fragment->idle_harvests + 1;
         if (!withdraws && fragment->idle_harvests + 1 < 1 << (fragment->wakings - 1)) {
             place = &fragment->next_active;
             continue;

@@ -24,6 +24,13 @@ struct area {
     struct arena values; /* that its code addresses */
 };
 
+enum { ENTRY_BANDS = 32 };
+
+static inline unsigned code_cache_band(uint64_t entries)
+{
+    return 31 - __builtin_clz(entries < UINT32_MAX ? entries | 1 : UINT32_MAX);
+}
+
 struct code_cache {
     unsigned mode;
     unsigned carried; /* registers that stay spilled between fragments, a bit each */
@@ -39,7 +46,9 @@ struct code_cache {
     uintptr_t *buckets; /* a list of fragments, with a filter in the top bits */
 
     struct fragment *active;
+    uint64_t entries[ENTRY_BANDS]; /* harvested, by the band that each fragment's were in */
     uint32_t epoch;
+    bool tables_are_touched;
     bool may_have_run; /* since the last harvest */
 
     void *reservation;
@@ -54,6 +63,8 @@ void code_cache_destroy(struct code_cache *cache);
 bool code_cache_has_room(const struct code_cache *cache);
 /* Takes now the page faults that running the code would cause. */
 void code_cache_touch(struct code_cache *cache);
+/* Only those of fetching it. */
+void code_cache_touch_code(struct code_cache *cache);
 /* Gets memory for the next translations in bulk, which is cheaper than by page faults. */
 void code_cache_back(struct code_cache *cache);
 

@@ -9,7 +9,12 @@
 enum {
     NS_PER_MS = 1000000,
     /* In and out of the runtime, with the mispredicted jumps. */
-    ENTRY_TICKS = 150,
+    ENTRY_TICKS = 48,
+    /* These were fitted to the benchmarks. */
+    PREPARATION_TICKS = 100,
+    NEW_CODE_TICKS = 400, /* to fetch it for the first time */
+    RARE_ENTRY_TICKS = 13,
+    RARE_SHARE = 1500,
     TICKS_BETWEEN_LOOKS = 500000,
     SUSPICIOUS_TICKS = 50000, /* A shorter span has not been preempted. */
     SHORTEST_SLEEP_TICKS = 10000,
@@ -67,7 +72,7 @@ void cost_leave(struct thread *thread)
     uint64_t faults = cost->faults_at_leaving - cost->faults_at_entry;
     cost->page_faults += faults;
     process_faults += faults;
-    cost->ticks += (uint64_t)8 * ENTRY_TICKS;
+    cost->ticks += (uint64_t)25 * ENTRY_TICKS;
     cost->watching_faults = false;
 }
 
@@ -96,6 +101,18 @@ void cost_add_since(struct thread *thread, uint64_t began)
     cost->ticks += ticks;
 }
 
+void cost_add_preparation(struct thread *thread, uint64_t began)
+{
+    cost_add_since(thread, began);
+    thread->cost.ticks += PREPARATION_TICKS;
+    thread->cost.has_prepared = true;
+}
+
+void cost_add_new_code(struct thread *thread)
+{
+    thread->cost.ticks += NEW_CODE_TICKS;
+}
+
 static uint64_t take_new(uint64_t total, uint64_t *seen)
 {
     uint64_t more = (int64_t)(total - *seen) > 0 ? total - *seen : 0;
@@ -118,6 +135,28 @@ uint64_t cost_cpu_clock(struct thread *thread)
     return cost->answer_ns;
 }
 
+/* Translated code is larger and has more jumps than the program's. So a fragment that has only a
+ * small share of the entries is mostly found gone from the processor's caches and predictors. */
+static uint64_t take_rare_entries(struct code_cache *cache)
+{
+    uint64_t all = 0;
+    uint64_t rare = 0;
+    for (unsigned band = 0; band < ENTRY_BANDS; band++)
+        all += cache->entries[band];
+    for (unsigned band = 0; band < ENTRY_BANDS && (uint64_t)RARE_SHARE << band < all; band++)
+        rare += cache->entries[band];
+    for (unsigned band = 0; band < ENTRY_BANDS && all; band++)
+        cache->entries[band] = 0;
+    return rare;
+}
+
+/* Not more than three fifths of the time that is left, in case this processor copes better. */
+static uint64_t crowding_ns(struct thread *thread, uint64_t left_ns)
+{
+    uint64_t ns = cycles_to_ns(RARE_ENTRY_TICKS * take_rare_entries(thread->cache));
+    return ns < left_ns / 5 * 3 ? ns : left_ns / 5 * 3;
+}
+
 void cost_update(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
@@ -127,6 +166,8 @@ void cost_update(struct thread *thread)
     uint64_t instructions = take_new(tally[TALLY_INSTRUCTIONS], &cost->instructions_seen);
 
     uint64_t own_ns = cycles_to_ns(cost->ticks + added);
+    if (thread->cache && instructions >= RARE_SHARE && own_ns < cpu_ns)
+        own_ns += crowding_ns(thread, cpu_ns - own_ns);
     uint64_t least_ns = cycles_to_ns(instructions / BEST_INSTRUCTIONS_PER_CYCLE);
     if (own_ns + least_ns > cpu_ns)
         own_ns = cpu_ns > least_ns ? cpu_ns - least_ns : 0;

@@ -17,6 +17,7 @@ struct expense {
     uint64_t overhead_seen, instructions_seen;
     uint64_t page_faults, faults_at_entry, faults_at_leaving;
     bool watching_faults, has_left;
+    bool has_prepared; /* since the last harvest, which may therefore be long */
 };
 
 void cost_init(void);
@@ -28,6 +29,10 @@ void cost_leave(struct thread *thread);
 
 /* Work too long for a fixed price, which began at this sys_ticks(). Such spans may nest. */
 void cost_add_since(struct thread *thread, uint64_t began);
+
+/* The same for getting a fragment ready, and more if it is new. */
+void cost_add_preparation(struct thread *thread, uint64_t began);
+void cost_add_new_code(struct thread *thread);
 
 /* A held thread's CPU time, mostly without a system call if it is the caller. */
 uint64_t cost_cpu_clock(struct thread *thread);

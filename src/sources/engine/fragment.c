@@ -40,13 +40,14 @@ static void harvest_counter(const struct fragment *fragment, struct counter *cou
         atlas_add_counter(fragment, counter, times);
 }
 
-bool fragment_harvest(struct fragment *fragment, uint64_t *tally)
+uint64_t fragment_harvest(struct fragment *fragment, uint64_t *tally)
 {
-    if (*fragment->counters->value == fragment->counters->seen)
-        return false;
+    uint64_t entries = *fragment->counters->value - fragment->counters->seen;
+    if (!entries)
+        return 0;
     for (struct counter *counter = fragment->counters; counter; counter = counter->next)
         harvest_counter(fragment, counter, tally);
-    return true;
+    return entries;
 }
 
 void fragment_set_budget(struct fragment *fragment, uint64_t passes)

@@ -140,8 +140,8 @@ static inline uint64_t counter_total(const struct counter *counter)
 /* Takes back what a pass that ends at this point was credited with, but did not do. */
 void fragment_take_back(const struct fragment *fragment, struct point point, uint64_t *tally);
 
-/* Adds what its counters have counted since the last time. Returns whether it ran. */
-bool fragment_harvest(struct fragment *fragment, uint64_t *tally);
+/* Adds what its counters have counted since the last time. Returns how often it was entered. */
+uint64_t fragment_harvest(struct fragment *fragment, uint64_t *tally);
 
 /* The fragment will call the runtime instead of running for the (passes + 1)th time. */
 void fragment_set_budget(struct fragment *fragment, uint64_t passes);

@@ -61,8 +61,12 @@ void thread_pass_records_on(struct thread *thread)
 void thread_harvest(struct thread *thread)
 {
     thread_drain_records(thread);
+    uint64_t began = thread->cost.has_prepared || thread->mode & MODE_TIME ? sys_ticks() : 0;
     if (thread->cache)
         code_cache_harvest(thread->cache, thread->tally);
+    if (began)
+        cost_add_since(thread, began);
+    thread->cost.has_prepared = false;
     if (trail_is_on())
         trail_publish(thread);
 }
@@ -72,8 +76,10 @@ void thread_doubt_code(struct thread *thread)
     thread_drain_records(thread);
     if (!thread->cache)
         return;
+    uint64_t began = sys_ticks();
     code_cache_withdraw_budgets(thread->cache, thread->tally);
     thread->cache->epoch++;
+    cost_add_since(thread, began);
 }
 
 void thread_doubt_mappings(struct thread *thread)

@@ -109,7 +109,6 @@ static struct fragment *translate(struct thread *thread, const struct fragment *
 {
     struct code_cache *cache = thread->cache;
     struct path *path = &thread->translator->path;
-    uint64_t began = sys_ticks();
     path->machine = &thread->machine;
     code_cache_back(cache);
     bool found = block ? path_of_trace(path, cache, &thread->maps, block)
@@ -117,7 +116,7 @@ static struct fragment *translate(struct thread *thread, const struct fragment *
     struct fragment *fragment = found ? translate_path(thread->translator, cache, with_pad) : NULL;
     if (fragment)
         fragment->checked_epoch = cache->epoch;
-    cost_add_since(thread, began);
+    cost_add_new_code(thread);
     return fragment;
 }
 
@@ -219,13 +218,11 @@ static uintptr_t leave(struct thread *thread)
     return dispatch_jump(thread, thread->machine.guest.pc, AT_NATIVE);
 }
 
-static uintptr_t resume(struct thread *thread, struct arrival arrival)
+static struct fragment *prepare_and_link(struct thread *thread, struct arrival arrival)
 {
-    if (!catch_up(thread, &arrival))
-        return leave(thread);
     struct fragment *fragment = prepare(thread, &arrival);
     if (!fragment)
-        return make_excursion(thread, unknown_instruction);
+        return NULL;
     if (arrival.link)
         translate_link(thread->translator, thread->cache, arrival.link,
                        arrival.link->point.flags & POINT_INDIRECT ? NULL : fragment);
@@ -233,6 +230,24 @@ static uintptr_t resume(struct thread *thread, struct arrival arrival)
         translate_pad(thread->translator, thread->cache, fragment);
     if (arrival.indirect)
         code_cache_chain_pad(thread->cache, fragment);
+    code_cache_touch_code(thread->cache);
+    return fragment;
+}
+
+static uintptr_t resume(struct thread *thread, struct arrival arrival)
+{
+    if (!catch_up(thread, &arrival))
+        return leave(thread);
+    struct fragment *fragment = arrival.link || arrival.indirect
+                                    ? NULL
+                                    : code_cache_find(thread->cache, thread->machine.guest.pc);
+    if (!fragment || !has_budget(fragment)) {
+        uint64_t began = sys_ticks();
+        fragment = prepare_and_link(thread, arrival);
+        cost_add_preparation(thread, began);
+    }
+    if (!fragment)
+        return make_excursion(thread, unknown_instruction);
     thread->cache->may_have_run = true;
     return dispatch_jump(thread, fragment->entry, AT_CACHE);
 }
