@@ -7,5 +7,6 @@ cd "$1"
 shift
 status=0
 ctest --output-on-failure --no-tests=error "$@" || status=$?
-grep -a '^SKIP' Testing/Temporary/LastTest.log | sort -u
+# unittest's progress marks may come first on the line.
+grep -aoP '^[.sxEF]*\KSKIP.*' Testing/Temporary/LastTest.log | sort -u
 exit $status
