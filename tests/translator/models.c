@@ -43,7 +43,7 @@ static uint64_t tally[TALLY_COUNT];
 static uint64_t below(uint64_t limit)
 {
     state = state * 6364136223846793005U + 1442695040888963407U;
-    return (state >> 33) % limit;
+    return (state >> 32) * limit >> 32;
 }
 
 /* Few enough places that lines and sets are often shared. */

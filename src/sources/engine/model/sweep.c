@@ -94,7 +94,7 @@ static uint64_t rounds_to_fill(const struct round *lookups, const struct bank *b
             together += a != b && lines_apart(lookups, a, b) % spacing == 0;
         fewest = together < fewest ? together : fewest;
     }
-    return bank->sets / spacing * ((bank->ways + fewest - 1) / fewest);
+    return bank->sets / spacing * (fewest > 1 ? (bank->ways + fewest - 1) / fewest : bank->ways);
 }
 
 static void pass_by(struct cascade *cascade, int levels)
