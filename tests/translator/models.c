@@ -294,6 +294,28 @@ START_TEST(avx512_kernels_equal_a_plain_lru_cache)
 }
 END_TEST
 
+/* Laps about as large as the levels, so that each takes a lap longer to settle than the last. */
+START_TEST(no_lap_is_skipped_before_all_levels_are_steady)
+{
+    enum { SMALLEST_GEOMETRY = COUNT_OF(geometries) - 1, TRIALS = 300, LAPS = 6, LINE = 64 };
+    int skipping = 0;
+    kernels_choose();
+    begin(SMALLEST_GEOMETRY);
+    for (int trial = 0; trial < TRIALS; trial++) {
+        uint64_t lines = 40 + below(200);
+        stages_restart(&model->lines);
+        for (lap.count = 0; lap.count < 600; lap.count++)
+            lap.words[lap.count] = 0x20000000 + LINE * below(1 + below(lines));
+        for (int i = 0; i < LAPS; i++)
+            give(0, lap.count);
+        compare();
+        skipping += model->lines.repeats.laps_skipped > 0;
+    }
+    ck_assert_int_gt(skipping, TRIALS / 2);
+    model_destroy(model);
+}
+END_TEST
+
 static size_t slow_sift(struct sieve *sieve, const uint64_t *records)
 {
     for (uint64_t began = sys_ticks(); sys_ticks() - began < 100000000;)
@@ -315,6 +337,7 @@ void add_tests(TCase *tests)
     const char *setting = getenv("TEST_SEEDS");
     int seeds = setting ? (int)strtol(setting, NULL, 10) : SEEDS;
     tcase_add_loop_test(tests, plain_kernels_equal_a_plain_lru_cache, 0, seeds / 5);
+    tcase_add_test(tests, no_lap_is_skipped_before_all_levels_are_steady);
     tcase_add_test(tests, the_quicker_kernels_win_a_race);
     if (!kernels_can_use_avx2()) {
         puts("SKIP: the vector kernels: this CPU has no AVX2");

@@ -23,15 +23,13 @@ static const _Alignas(32) int32_t marked_halves[16][8] = {
     [15] = {HALVES(0), HALVES(1), HALVES(2), HALVES(3)},
 };
 
-/* By the bit of a match: for each way, the one whose number it gets. In a miss all move on. */
-#define SOURCES(match) (0x0706050403020100 - (0x0101010101010100 & UINT64_MAX >> 8 * (7 - (match))))
-static const uint64_t narrow_sources[(1 << (NARROW_SET - 1)) + 1] = {
-    [0] = SOURCES(7),  [1] = SOURCES(0),  [2] = SOURCES(1),  [4] = SOURCES(2),  [8] = SOURCES(3),
-    [16] = SOURCES(4), [32] = SOURCES(5), [64] = SOURCES(6), [128] = SOURCES(7)};
-
 /* For a match in way n: all ones for the ways after it, which stay. In a miss none stays. */
 #define AFTER(n)                                                                                   \
     -(0 > (n)), -(1 > (n)), -(2 > (n)), -(3 > (n)), -(4 > (n)), -(5 > (n)), -(6 > (n)), -(7 > (n))
+#define NARROW(n) [1 << (n)] = {AFTER(n)}
+static const _Alignas(32) int32_t narrow_staying[(1 << (NARROW_SET - 1)) + 1][NARROW_SET] = {
+    NARROW(0), NARROW(1), NARROW(2), NARROW(3), NARROW(4), NARROW(5), NARROW(6), NARROW(7)};
+
 /* Packing two comparisons exchanges the middle quarters. */
 #define PACKED(n) (((n)&3) | ((n)&4) << 1 | ((n)&8) >> 1)
 #define WIDE(n) [PACKED(n)] = {AFTER(n), AFTER((n)-8)}
@@ -104,9 +102,7 @@ INLINE __m256i aged(__m256i ways, __m256i before, const int32_t *stay)
 INLINE unsigned touch_narrow(__m256i *set, __m256i wanted, unsigned ways)
 {
     unsigned matches = matches_in(*set, wanted) & ways;
-    __m256i sources =
-        _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&narrow_sources[matches]));
-    *set = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(*set, sources), wanted, 1);
+    *set = aged(*set, wanted, narrow_staying[matches]);
     return matches;
 }
 
