@@ -51,7 +51,7 @@ enum { CALL_COUNT = sizeof calls / sizeof *calls };
 
 enum fault_kind kind_of_call(long number)
 {
-    for (size_t i = 0; i < CALL_COUNT; i++)
+    for (size_t i = 0; trial && i < CALL_COUNT; i++)
         if (calls[i].number == number && calls[i].kind == trial->fault.kind)
             return calls[i].kind;
     return NO_FAULT;

@@ -8,36 +8,48 @@ mended, copy it into corpus/ under a name that says what it showed.
 """
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 SEEDS = Path(__file__).resolve().parent / "corpus"
-# The fuzzer counts wall time, and the command's code frees nothing, so it runs in slices.
-SLICE_SECONDS = 20
+# The command's code frees nothing, so a fuzzer is started afresh after this much CPU time.
+SLICE_SECONDS = 30
 
 
-def cpu_seconds():
-    times = os.times()
-    return times.children_user + times.children_system
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def run_for(seconds, command):
+    """The fuzzer's own limit is on wall time, of which a busy machine gives it little."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          errors="replace") as process:
+        while True:
+            try:
+                return process.communicate(timeout=1)[0], process.returncode
+            except subprocess.TimeoutExpired:
+                if cpu_seconds(process) >= seconds:
+                    process.send_signal(signal.SIGUSR1)  # asks it to finish
 
 
 def fuzz(folder, name, seconds):
     corpus = folder / "corpus" / name
     corpus.mkdir(parents=True, exist_ok=True)
-    executions, end = 0, cpu_seconds() + seconds
-    while (left := end - cpu_seconds()) > 0:
-        run = subprocess.run(
-            ["nice", "-n", "19", folder / f"fuzz_{name}", corpus, SEEDS / name, "-verbosity=0",
-             f"-max_total_time={min(SLICE_SECONDS, int(left) + 1)}", "-max_len=4096",
-             "-timeout=120", "-close_fd_mask=2", "-print_final_stats=1",
-             f"-artifact_prefix={folder}/{name}-"],
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
-        executions += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", run.stdout)))
-        if run.returncode:
-            print(f"{run.stdout}\n{name}: FAILED after {executions:,} inputs", flush=True)
+    executions = 0
+    for spent in range(0, seconds, SLICE_SECONDS):
+        output, status = run_for(min(SLICE_SECONDS, seconds - spent), [
+            "nice", "-n", "19", folder / f"fuzz_{name}", corpus, SEEDS / name, "-verbosity=0",
+            "-max_len=4096", "-timeout=120", "-close_fd_mask=2", "-print_final_stats=1",
+            f"-artifact_prefix={folder}/{name}-"])
+        executions += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", output)))
+        if status:
+            print(f"{output}\n{name}: FAILED after {executions:,} inputs", flush=True)
             return False
-    print(f"{name}: {executions:,} inputs", flush=True)
+        print(f"{name}: {executions:,} inputs in {min(spent + SLICE_SECONDS, seconds)} s",
+              flush=True)
     return True
 
 
@@ -45,7 +57,7 @@ def main(build, seconds, *names):
     folder = Path(build).resolve() / "tests" / "fuzz"
     names = names or sorted(path.name for path in SEEDS.iterdir()
                             if (folder / f"fuzz_{path.name}").exists())
-    return not all([fuzz(folder, name, float(seconds)) for name in names])
+    return not all([fuzz(folder, name, int(seconds)) for name in names])
 
 
 if __name__ == "__main__":
