@@ -52,6 +52,14 @@ static bool describe_amd_tlbs(struct host_caches *caches)
     return true;
 }
 
+/* One level may have two arrays with equal sets that both take small pages, each beside another
+ * size. */
+static void add_array(struct tlb_shape *shape, unsigned ways, unsigned sets)
+{
+    if (!shape->entries || shape->entries == shape->ways * sets)
+        *shape = tlb(shape->entries + ways * sets, shape->ways + ways);
+}
+
 /* Intel's manual, volume 2, CPUID leaf 18H. */
 static bool describe_intel_tlbs(struct host_caches *caches)
 {
@@ -64,9 +72,9 @@ static bool describe_intel_tlbs(struct host_caches *caches)
         if (!maps_small_pages || level < 1 || level > 2)
             continue;
         if (type == DATA || type == UNIFIED || type == LOAD_ONLY)
-            caches->data_tlb[level - 1] = tlb(ways * leaf.c, ways);
+            add_array(&caches->data_tlb[level - 1], ways, leaf.c);
         if (type == INSTRUCTION || type == UNIFIED)
-            caches->instruction_tlb[level - 1] = tlb(ways * leaf.c, ways);
+            add_array(&caches->instruction_tlb[level - 1], ways, leaf.c);
     }
     return caches->data_tlb[0].entries;
 }

@@ -10,3 +10,7 @@ endforeach()
 target_link_options(core_memory PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=reallocarray)
 set_tests_properties(core_threads core_files PROPERTIES LABELS tsan)
+
+if(PAPILLON_ARCHITECTURE STREQUAL x86_64)
+  papillon_test(core_intel_tlbs SOURCES intel_tlbs.c LIBRARIES papillon_internal)
+endif()
