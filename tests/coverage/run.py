@@ -19,6 +19,8 @@ HERE = Path(__file__).resolve().parent
 TOP = HERE.parent.parent
 COVERED = ("src", "cli", "bindings")
 INTERPRETERS = "^bindings_(matlab|python|r)$"
+# The first build the project anew, and the second finds gcov's getenv in the library.
+UNSUITED = "^packages_|^faults_privilege$"
 # gcov's own versions of these would write and reset the counters.
 UNWRAPPED = "fork execl execlp execle execv execvp execve".split()
 
@@ -110,16 +112,15 @@ def main(build_folder, *ctest_options):
     (folder / "notes").mkdir(parents=True, exist_ok=True)
     (folder / "Makevars").write_text(f"CC = {HERE}/cc\n")
     interpreters = {**os.environ, "CC": str(HERE / "cc"), "COVERAGE_NOTES": str(folder / "notes"),
-                    "R_MAKEVARS_USER": str(folder / "Makevars")}
+                    "R_MAKEVARS_USER": str(folder / "Makevars"), "CXXLD": "g++ --coverage"}
     build(folder, interpreters)
     for stale in folder.rglob("*.gcda"):
         stale.unlink()
     binaries = list(counted_binaries(folder))
     for _, counters, size in binaries:
         counters.write_bytes(bytes(size))
-    ctest = ("ctest", "--timeout", "1500")
-    run(*ctest, "-E", f"{INTERPRETERS}|^packages_", *ctest_options, cwd=folder, check=False)
-    run(*ctest, "-R", INTERPRETERS, *ctest_options, cwd=folder, check=False, env=interpreters)
+    run("ctest", "-E", f"{INTERPRETERS}|{UNSUITED}", *ctest_options, cwd=folder, check=False)
+    run("ctest", "-R", INTERPRETERS, *ctest_options, cwd=folder, check=False, env=interpreters)
     collect(binaries)
     report(read_counts(folder), folder / "missed.txt")
 
