@@ -301,13 +301,18 @@ START_TEST(no_lap_is_skipped_before_all_levels_are_steady)
     int skipping = 0;
     kernels_choose();
     begin(SMALLEST_GEOMETRY);
+    mode = MODE_DATA | MODE_OUTER;
+    lap.words[lap.count++] = 0x30000000;
+    give(0, lap.count);
     for (int trial = 0; trial < TRIALS; trial++) {
         uint64_t lines = 40 + below(200);
         stages_restart(&model->lines);
         for (lap.count = 0; lap.count < 600; lap.count++)
             lap.words[lap.count] = 0x20000000 + LINE * below(1 + below(lines));
+        for (size_t i = 0; i < LAPS * lap.count; i++) /* past the sieve, which thins lap 1 less */
+            plain_caches_access(mode, lap.words[i % lap.count], 1, ACCESS_READ);
         for (int i = 0; i < LAPS; i++)
-            give(0, lap.count);
+            repeats_take_lines(&model->lines.repeats, lap.words, lap.count);
         compare();
         skipping += model->lines.repeats.laps_skipped > 0;
     }
