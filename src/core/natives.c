@@ -165,7 +165,7 @@ int natives_find(const char *name, int *code)
                     "there is no event %s, since what precedes \":::\" is no component's name; "
                     "papi_component_avail lists them",
                     name);
-    return find_in(component_behind(component), own_name, code);
+    return find_in(component_behind(component), own_name + strspn(own_name, " \t\r\n"), code);
 }
 
 static struct native *native_of(int code)
