@@ -30,9 +30,12 @@ EVENTS = {
     "code": ["PAPI_TOT_CYC", "PAPI_L1_TCM", "PAPI_L2_TCM", "PAPI_L3_TCM"],
 }
 KINDS = {"lua": "interpreted"}  # the other workloads are "compiled"
+# Traces predict its virtual calls better than the processor does, which no subtraction can know.
+FASTER_THAN_NATIVE = {"objects"}
 
 # With exact counts, by kind of program: for the geometric mean, and for each one.
-EXACT_SLOWDOWN_LIMITS = {"compiled": (1.15, 1.5), "interpreted": (2.0, 2.5), "cold": (9.0, 9.0)}
+EXACT_SLOWDOWN_LIMITS = {"compiled": (1.15, 1.5), "interpreted": (1.8, 2.3), "cold": (8.0, 8.0),
+                         "huge": (3.2, 3.2), "brief": (7.0, 7.0)}
 CACHES_SLOWDOWN_LIMIT = 6.0
 LEAD_OVER_CACHEGRIND = 4.0
 EXACT_CYCLES_ERROR = 0.25
@@ -105,7 +108,8 @@ def mean(column: Column, results: dict[str, Runs]) -> float:
 
 def cycle_misses(workload: str, kind: str, runs: Runs) -> list[str]:
     misses = []
-    error = EXACT_CYCLES_ERROR if kind == "compiled" else INTERPRETER_CYCLES_ERROR
+    is_plain = kind == "compiled" and workload not in FASTER_THAN_NATIVE
+    error = EXACT_CYCLES_ERROR if is_plain else INTERPRETER_CYCLES_ERROR
     if "exact" in runs and abs(EXACT_CYCLES.ratio(runs) - 1) > error:
         misses.append(f"{workload}: cycles beside exact events are off by more than {error:.0%}")
     factor = CACHES_CYCLES_FACTOR

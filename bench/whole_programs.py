@@ -43,8 +43,7 @@ def programs(build: Path) -> dict[str, Program]:
     return {
         "objects": Program("compiled", [str(build / "bench" / "objects")]),
         "sqlite": Program("compiled", ["sqlite3", ":memory:", ".read tables.sql"]),
-        "xz": Program("compiled", ["xz", "-2", "-T1", "-c", str(build / "bin" / "papillon"),
-                                   str(build / "lib" / "libpapi.so.7.2.0.0")]),
+        "xz": Program("compiled", ["xz", "-1", "-T1", "-c", python]),
         "loops.py": Program("interpreted", [python, "loops.py"]),
         "records.py": Program("interpreted", [python, "records.py"]),
         "loops.R": Program("interpreted", ["Rscript", "--vanilla", "loops.R"]),

@@ -39,13 +39,20 @@ engine_test(real_code stepper.c)
 target_link_libraries(engine_real_code PRIVATE workloads)
 set_tests_properties(engine_real_code PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 
-# Unoptimised and lazily bound, as `cc program.c -lpapi` gives.
+# Unoptimised and lazily bound, as with a compiler that lacks the header's attribute noplt.
 foreach(program empty_classic empty_event_set run_workload)
   add_executable(${program} programs/${program}.c)
-  target_compile_options(${program} PRIVATE -O0)
+  target_compile_options(${program} PRIVATE -O0 -Dnoplt=unused)
   target_link_options(${program} PRIVATE LINKER:-z,lazy)
   target_link_libraries(${program} PRIVATE papi)
 endforeach()
+find_program(MOLD ld.mold)
+if(MOLD)
+  add_executable(empty_by_mold programs/empty_event_set.c)
+  target_link_options(empty_by_mold PRIVATE -fuse-ld=mold LINKER:-z,lazy)
+  target_compile_definitions(empty_by_mold PRIVATE noplt=unused)
+  target_link_libraries(empty_by_mold PRIVATE papi)
+endif()
 target_link_libraries(run_workload PRIVATE workloads)
 papillon_register_test(engine_whole_programs python3 ${CMAKE_CURRENT_SOURCE_DIR}/whole_programs.py)
 

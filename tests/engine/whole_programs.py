@@ -65,6 +65,11 @@ class WholePrograms(unittest.TestCase):
                     self.assertEqual(accesses, runs[0][0])
                     self.assertEqual(accesses, hits + misses)
 
+    def test_lazy_binding_is_not_counted_with_the_linker_mold(self):
+        if not Path("empty_by_mold").exists():
+            self.skip("mold is not installed")
+        self.assertIn(run("./empty_by_mold")[0], range(1, 17))
+
     def test_first_level_misses_agree_with_cachegrind(self):
         if not find_valgrind():
             self.skip("Valgrind is not installed")

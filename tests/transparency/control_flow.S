@@ -25,6 +25,40 @@ routine return_elsewhere
 1:  add qword ptr [rsp], 2
     ret
 
+/* Each callee has its own way to skip the inc after its call, if its bit in edi is set. */
+routine returns_as_told
+    xor eax, eax
+    lea esi, [rdi * 2]
+    .irp callee, 1f, 2f, 3f, 4f, 5f
+    mov edi, esi
+    and edi, 2
+    shr esi
+    call \callee
+    inc eax
+    .endr
+    ret
+1:  add [rsp], rdi
+    ret
+2:  mov rdx, rsp
+    add [rdx], rdi
+    ret
+3:  pop rdx
+    add rdx, rdi
+    push rdx
+    ret
+4:  push rbx
+    call 6f
+    pop rbx
+    ret
+5:  mov rdx, [rsp]
+    add rdx, rdi
+    push rdx
+    ret 8
+6:  mov rdx, [rsp + 16]
+    add rdx, rdi
+    mov [rsp + 16], rdx
+    ret
+
 routine call_through_retpoline
     call 2f
 1:  pause

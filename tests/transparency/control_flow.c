@@ -15,6 +15,7 @@ int throw_out_of_region(void (*open_region)(void));
 void switch_stack(void **from, void *to);
 long return_elsewhere(void), call_through_retpoline(long (*target)(void)), overlapping_code(long);
 long callee_pops_argument(long value), red_zone_survives(void), far_return(void);
+long returns_as_told(long skips);
 const void *own_address(void);
 extern const char own_address_site[];
 
@@ -142,6 +143,12 @@ SCENARIO(return_addresses_are_data)
     REQUIRE(return_elsewhere() == 42);
     REQUIRE(call_through_retpoline(return_elsewhere) == 42);
     REQUIRE(callee_pops_argument(5) == 5);
+}
+
+SCENARIO(a_callee_that_a_trace_took_in_changes_its_return_address)
+{
+    for (int callee = 0; callee < 5; callee++)
+        REQUIRE(returns_as_told(0) == 5 && returns_as_told(1 << callee) == 4);
 }
 
 SCENARIO(jump_into_the_middle_of_an_instruction)

@@ -15,7 +15,8 @@ enum {
     ROOM_FOR_PIECES = 256,
 
     CODE_BYTES_PER_PIECE = 96, /* in a full cache; it is emptied sooner if they are smaller */
-    HUGE_PAGE_BYTES = 2048 * KIB,
+    LINE_BYTES = 64,
+    NOTE_LINES = 12, /* of a typical block */
     FILTER_SHIFT = 48,
     ADVICE_POPULATE_READ = 22,
     ADVICE_POPULATE_WRITE = 23,
@@ -128,9 +129,6 @@ static struct code_cache *map_tables(size_t code_bytes)
     cache->areas[AREA_BLOCKS].pieces = arena_take(&arena, index_bytes);
     cache->areas[AREA_TRACES].pieces = arena_take(&arena, index_bytes);
     cache->notes = arena_of(arena.at, arena.end - arena.at);
-    uintptr_t plenty = round_up((uintptr_t)arena.at + HUGE_PAGE_BYTES / 2, HUGE_PAGE_BYTES);
-    if (plenty < (uintptr_t)arena.end) /* Only a large program gets there. */
-        SYS(SYS_madvise, plenty, (uintptr_t)arena.end - plenty, MADV_HUGEPAGE);
     return cache;
 }
 
@@ -198,6 +196,8 @@ static void back_arena(struct arena *arena)
 void code_cache_back(struct code_cache *cache)
 {
     back_arena(&cache->notes);
+    for (size_t line = 0; line < NOTE_LINES; line++)
+        __builtin_prefetch(cache->notes.at + (NOTE_LINES + line) * LINE_BYTES, 1);
     back_arena(&cache->areas[AREA_BLOCKS].values);
     for (struct area *area = cache->areas; area < cache->areas + AREA_COUNT; area++)
         back(area->start + cache->to_writable, area->at - area->start, &area->backed,
@@ -356,11 +356,12 @@ void code_cache_activate(struct code_cache *cache, struct fragment *fragment, ui
     cache->active = fragment;
 }
 
-/* A long list is mostly in the order of translation, backwards, and so are its notes. */
-static void fetch_ahead(const struct fragment *fragment)
+/* A long list is mostly in the order of translation, backwards, and so are its notes.
+ * Unless this is inlined, gcc finds it to have no effect. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct fragment *fragment)
 {
-    enum { LINE_BYTES = 64, AHEAD = 48 * LINE_BYTES, LINES = 12 };
-    for (size_t line = 0; fragment->wakings == 1 && line < LINES; line++)
+    enum { AHEAD = 6 * NOTE_LINES * LINE_BYTES };
+    for (size_t line = 0; fragment->wakings == 1 && line < NOTE_LINES; line++)
         __builtin_prefetch((const void *)((uintptr_t)fragment - AHEAD - line * LINE_BYTES));
 }
 

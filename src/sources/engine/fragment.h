@@ -68,8 +68,10 @@ struct exit {
     int32_t added : 13;
 };
 
+enum { WEIGHT_AMOUNT_BITS = 24 };
+
 struct weight {
-    int32_t amount : 24;
+    int32_t amount : WEIGHT_AMOUNT_BITS;
     uint32_t tally : 8;
 };
 

@@ -315,6 +315,8 @@ uintptr_t dispatch_exit(struct thread *thread)
     }
     struct exit *exit = (struct exit *)(cache->notes.start + cache->slots->exit);
     recover(thread, exit->from, exit->point);
+    if (exit->flow == FLOW_LIBRARY && !loader_in_library(thread->machine.guest.pc))
+        code_cache_retire(cache, exit->from); /* It binds a symbol, which changes where it leads. */
     if (exit->kind == EXIT_RUNTIME && thread->where != AT_NATIVE)
         return do_instruction(thread, exit->flow);
     if (exit->kind == EXIT_FULL)

@@ -145,10 +145,11 @@ static struct sums add_steps(struct emitter *e, unsigned first, int sign)
     return sums;
 }
 
-/* Without a branch, which nothing would predict. */
+/* Without a branch, which nothing would predict, and in one store. */
 static struct weight *put_weight(struct weight *at, unsigned tally, int amount)
 {
-    *at = (struct weight){.amount = amount, .tally = tally};
+    uint32_t word = tally << WEIGHT_AMOUNT_BITS | (amount & ((1U << WEIGHT_AMOUNT_BITS) - 1));
+    __builtin_memcpy(at, &word, sizeof word);
     return at + (amount != 0);
 }
 

@@ -43,9 +43,10 @@ static bool decode_slowly(struct path *path, uintptr_t pc, struct insn *insn, si
     return decoded;
 }
 
+/* Touches the next page only if this instruction might. */
 static bool move_window(struct path *path, uintptr_t pc)
 {
-    size_t left = path->mapping.end - pc;
+    size_t left = round_up(pc + sizeof path->insns->bytes, PAGE_BYTES) - pc;
     size_t bytes = left < PATH_WINDOW_BYTES ? left : PATH_WINDOW_BYTES;
     path->window.start = pc;
     path->window.end = sys_copy_guarded(path->window.bytes, (void *)pc, bytes) ? pc + bytes : pc;
