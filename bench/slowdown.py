@@ -30,7 +30,7 @@ EVENTS = {
     "code": ["PAPI_TOT_CYC", "PAPI_L1_TCM", "PAPI_L2_TCM", "PAPI_L3_TCM"],
 }
 KINDS = {"lua": "interpreted"}  # the other workloads are "compiled"
-# Traces predict its virtual calls better than the processor does, which no subtraction can know.
+# It runs faster under the engine than natively on some machines, which no subtraction can know.
 FASTER_THAN_NATIVE = {"objects"}
 
 # With exact counts, by kind of program: for the geometric mean, and for each one.
@@ -147,7 +147,8 @@ def missed_limits(results: dict[str, Runs], kinds: dict[str, str]) -> list[str]:
                      for miss in cycle_misses(name, kinds[name], runs)]
 
 
-def compare(runner: Runner, workloads: list[str], modes: list[str], repeats: int) -> dict[str, Runs]:
+def compare(runner: Runner, workloads: list[str], modes: list[str],
+            repeats: int) -> dict[str, Runs]:
     columns = [column for column in COLUMNS if set(column.modes) <= set(modes)]
     print_row("workload", ["native ms", *(column.title for column in columns)])
     results = {}

@@ -102,6 +102,11 @@ struct pad {
     uintptr_t mismatch_jump;
 };
 
+/* Where an indirect transfer has gone. The sum tells whether that was always the same place. */
+struct targets {
+    uintptr_t last, sum;
+};
+
 struct fragment {
     struct fragment *next_active, *next_in_bucket;
     struct counter *counters; /* the entry's comes first */
@@ -118,7 +123,7 @@ struct fragment {
     struct pad pad;
     struct exit *incoming;
     struct fragment *block; /* the first translation at this pc, whose counters are the profile */
-    const uintptr_t *last_target; /* of a block's indirect transfer */
+    const struct targets *targets; /* of a block's indirect transfer */
 
     const struct effects *steps;
     const struct stretch *stretches;

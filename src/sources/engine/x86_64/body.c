@@ -140,7 +140,8 @@ static void copy_relative(struct emitter *e, const struct insn *insn)
     if (insn->relative.lea_into != NO_GPR) {
         asm_constant(&e->a, insn->relative.lea_into, address);
         return;
-    } else if (fits_int32((int64_t)address) && insn->length < INSN_MAX_BYTES) {
+    }
+    if (fits_int32((int64_t)address) && insn->length < INSN_MAX_BYTES) {
         bytes[modrm] = (bytes[modrm] & MODRM_REG) | MODRM_SIB;
         bytes[modrm + 1] = SIB_ABSOLUTE;
         asm_bytes(&e->a, bytes, modrm + 2);

@@ -247,11 +247,19 @@ static bool follow_call(struct walk *walk, const struct insn *call)
     return true;
 }
 
+static bool has_one_target(const struct targets *targets)
+{
+    enum { FEWEST_TRANSFERS = 16 };
+    return targets && targets->last && targets->sum % targets->last == 0 &&
+           targets->sum / targets->last >= FEWEST_TRANSFERS;
+}
+
 /* Sets where the path most likely goes after this block. False if there is no good guess. */
 static bool follow(struct path *path, struct walk *walk)
 {
     struct insn *last = &path->insns[path->extent.count - 1];
-    uintptr_t last_target = walk->block->last_target ? *walk->block->last_target : 0;
+    const struct targets *targets = walk->block->targets;
+    uintptr_t last_target = targets ? targets->last : 0;
     switch (last->flow) {
     case FLOW_ON:
     case FLOW_JUMP:
@@ -263,12 +271,12 @@ static bool follow(struct path *path, struct walk *walk)
     case FLOW_CALL_INDIRECT:
         path->next = last->target = last_target;
         return follow_call(walk, last);
-    case FLOW_JUMP_INDIRECT: /* through a linkage table, but not a switch */
+    case FLOW_JUMP_INDIRECT:
         path->next = last->target = last_target;
-        return last->relative.modrm;
+        return last->relative.modrm || has_one_target(targets);
     case FLOW_RETURN:
-        path->next = last->target = caller(walk);
-        return walk->depth && walk->depth--;
+        path->next = last->target = walk->depth ? caller(walk) : last_target;
+        return walk->depth ? walk->depth-- : has_one_target(targets);
     default:
         return false;
     }

@@ -238,13 +238,21 @@ static void give_back_passes(struct emitter *e)
     emit_restore(e, e->passes);
 }
 
+static void note_target(struct emitter *e)
+{
+    const struct targets *targets = e->fragment->targets = emit_new_value(e, 0);
+    emit_new_value(e, 0);
+    asm_nearby(&e->a, OP_STORE, R11, &targets->last);
+    asm_nearby(&e->a, OP_LOAD, RCX, &targets->sum);
+    asm_memory(&e->a, OP_LEA, RCX, &(struct operand){0, RCX, R11, .scale = 1});
+    asm_nearby(&e->a, OP_STORE, RCX, &targets->sum);
+}
+
 static void write_lookup(struct emitter *e)
 {
     emit_spill(e, RCX);
-    if (fragment_is_block(e->fragment)) {
-        e->fragment->last_target = emit_new_value(e, 0);
-        asm_nearby(&e->a, OP_STORE, R11, e->fragment->last_target);
-    }
+    if (fragment_is_block(e->fragment))
+        note_target(e);
     asm_constant(&e->a, RCX, (uintptr_t)e->cache->pads / sizeof *e->cache->pads);
     ASM_RAW(&e->a, 0x66, 0x44, 0x89, 0xd9); /* mov cx, r11w */
     asm_memory(&e->a, OP_LOAD, RCX,
