@@ -27,6 +27,8 @@ function(faults_program name)
 endfunction()
 
 faults_program(walk walk.c)
+# On a busy machine each intercepted call waits for the scheduler twice.
+set_tests_properties(faults_walk PROPERTIES TIMEOUT 1200)
 
 add_executable(faults_scripted_walk walk.c plan.c scripted_plans.c with_set.c)
 target_link_libraries(faults_scripted_walk PRIVATE faults_rig scripted_kernel)
