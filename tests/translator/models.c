@@ -49,7 +49,7 @@ static uint64_t below(uint64_t limit)
 /* Few enough places that lines and sets are often shared. */
 static uint64_t random_address(void)
 {
-    return 0x20000000 + (below(12) << (below(2) ? 12 : 16)) +
+    return 0x20000000 + (below(4) ? 0 : below(3) << 20) + (below(12) << (below(2) ? 12 : 16)) +
            (below(4) ? below(24) * 8 : below(4096));
 }
 
@@ -263,6 +263,10 @@ static void check_episodes(const struct kernels *these, int seed)
         ck_assert_int_lt(episode, 10 * EPISODES);
         if (repeats) /* or it would wait for as long as the long loops have run */
             model->lines.repeats.patience = model->pages.repeats.patience = 0;
+        if (repeats)
+            regime_use_sieve(&model->regime);
+        else if (!below(3))
+            regime_use_stamps(&model->regime);
         make_lap(repeats ? LONGEST_LOOP / 20 : LONGEST_LOOP);
         give_laps(repeats ? 2 + below(20) : 1);
         has_skipped |= model->lines.repeats.laps_skipped > 0;
@@ -294,10 +298,10 @@ START_TEST(avx512_kernels_equal_a_plain_lru_cache)
 }
 END_TEST
 
-/* Laps about as large as the levels, so that each takes a lap longer to settle than the last. */
+/* Laps about as large as a set, so that each takes a lap longer to settle than the last. */
 START_TEST(no_lap_is_skipped_before_all_levels_are_steady)
 {
-    enum { SMALLEST_GEOMETRY = COUNT_OF(geometries) - 1, TRIALS = 300, LAPS = 6, LINE = 64 };
+    enum { SMALLEST_GEOMETRY = COUNT_OF(geometries) - 1, TRIALS = 2000, LAPS = 6, SAME_SET = 1024 };
     int skipping = 0;
     kernels_choose();
     begin(SMALLEST_GEOMETRY);
@@ -305,10 +309,12 @@ START_TEST(no_lap_is_skipped_before_all_levels_are_steady)
     lap.words[lap.count++] = 0x30000000;
     give(0, lap.count);
     for (int trial = 0; trial < TRIALS; trial++) {
-        uint64_t lines = 40 + below(200);
-        stages_restart(&model->lines);
-        for (lap.count = 0; lap.count < 600; lap.count++)
-            lap.words[lap.count] = 0x20000000 + LINE * below(1 + below(lines));
+        uint64_t lines = 6 + below(6);
+        uint64_t times = 12 + below(20);
+        model_restart(model);
+        for (lap.count = 0; lap.count < 300; lap.count++)
+            lap.words[lap.count] =
+                lap.count % times ? lap.words[lap.count - 1] : 0x20000000 + SAME_SET * below(lines);
         for (size_t i = 0; i < LAPS * lap.count; i++) /* past the sieve, which thins lap 1 less */
             plain_caches_access(mode, lap.words[i % lap.count], 1, ACCESS_READ);
         for (int i = 0; i < LAPS; i++)
@@ -317,6 +323,31 @@ START_TEST(no_lap_is_skipped_before_all_levels_are_steady)
         skipping += model->lines.repeats.laps_skipped > 0;
     }
     ck_assert_int_gt(skipping, TRIALS / 2);
+    model_destroy(model);
+}
+END_TEST
+
+static void give_lines(uint64_t lines, int times)
+{
+    while (times--) {
+        for (lap.count = 0; lap.count < MOST_PLAIN; lap.count++)
+            lap.words[lap.count] = 0x20000000 + 64 * below(lines);
+        give(0, lap.count);
+    }
+    compare();
+}
+
+START_TEST(stamps_serve_only_while_misses_are_few)
+{
+    kernels_choose();
+    begin(0);
+    mode = MODE_DATA | MODE_OUTER;
+    give_lines(400, 400);
+    ck_assert_ptr_nonnull(model->lines.sieve.stamps);
+    give_lines(4000, 10);
+    ck_assert_ptr_null(model->lines.sieve.stamps);
+    give_lines(4000, 800);
+    ck_assert_uint_eq(model->regime.setbacks, 1);
     model_destroy(model);
 }
 END_TEST
@@ -343,6 +374,7 @@ void add_tests(TCase *tests)
     int seeds = setting ? (int)strtol(setting, NULL, 10) : SEEDS;
     tcase_add_loop_test(tests, plain_kernels_equal_a_plain_lru_cache, 0, seeds / 5);
     tcase_add_test(tests, no_lap_is_skipped_before_all_levels_are_steady);
+    tcase_add_test(tests, stamps_serve_only_while_misses_are_few);
     tcase_add_test(tests, the_quicker_kernels_win_a_race);
     if (!kernels_can_use_avx2()) {
         puts("SKIP: the vector kernels: this CPU has no AVX2");

@@ -13,7 +13,7 @@ endif()
 set(ordinary events.c group.c model/zones.c preload.c settings.c setup.c)
 # Runs between the program's instructions, after saving its vector registers.
 foreach(name cascade kernels kernels_avx2 kernels_avx512 kernels_plain level loop plan plans player
-    repeats replay sieve sweep)
+    regime repeats replay sieve stamps sweep)
   list(APPEND models model/${name}.c)
 endforeach()
 # Runs between the program's instructions, and leaves its vector registers alone.

@@ -15,11 +15,24 @@ void cascade_flush(struct cascade *cascade)
     }
 }
 
+void cascade_pass_by(struct cascade *cascade, int levels)
+{
+    cascade_flush(cascade);
+    cascade->first_level += levels;
+}
+
 static void grow(struct cascade *cascade, size_t more)
 {
     cascade->count += more;
     if (cascade->count >= BATCH)
         cascade_flush(cascade);
+}
+
+void cascade_take_miss(struct cascade *cascade, uint32_t number, uint64_t kind)
+{
+    cascade->counts.at[cascade->first_level][kind]++;
+    cascade->lookups[cascade->count] = number | kind << TAG_SHIFT;
+    grow(cascade, 1);
 }
 
 void cascade_take_lines(void *taker, const uint64_t *lines, size_t count)

@@ -24,7 +24,11 @@ struct cascade {
 void cascade_take_lines(void *taker, const uint64_t *lines, size_t count);
 void cascade_take_rounds(struct cascade *cascade, const struct round *lookups, uint64_t first,
                          uint64_t rounds);
+/* Counts a miss in the level before the first. */
+void cascade_take_miss(struct cascade *cascade, uint32_t number, uint64_t kind);
 void cascade_flush(struct cascade *cascade);
+/* What comes from now on passes by so many more levels. */
+void cascade_pass_by(struct cascade *cascade, int levels);
 
 static inline void counts_add(struct counts *sum, const struct counts *more, uint64_t times)
 {

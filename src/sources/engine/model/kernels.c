@@ -83,6 +83,8 @@ void kernels_choose(void)
         kernels = *kernels_race(&avx2_kernels, &avx512_kernels);
     else
         kernels = kernels_can_use_avx2() ? avx2_kernels : plain_kernels;
-    if (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")) /* pext is microcode */
+    if (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")) /* pext is microcode */ {
         kernels.sift = plain_kernels.sift;
+        kernels.stamp = plain_kernels.stamp;
+    }
 }

@@ -22,6 +22,8 @@ struct round {
 struct kernels {
     /* Takes up to BATCH plain records that each lie within 64 bytes. Returns how many. */
     size_t (*sift)(struct sieve *sieve, const uint64_t *records);
+    /* The same, for a sieve that has stamps. */
+    size_t (*stamp)(struct sieve *sieve, const uint64_t *records);
     /* Makes lookups of lines. */
     void (*number)(uint64_t *lookups, const uint64_t *lines, size_t count,
                    const struct zones *layout, unsigned shift);

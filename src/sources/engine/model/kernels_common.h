@@ -91,5 +91,5 @@ static size_t find(const uint64_t *words, size_t count, const uint64_t *wanted, 
 
 #define ALL_KERNELS                                                                                \
     {                                                                                              \
-        sift, number, filter, count_kinds, unroll, find, find_difference                           \
+        sift, stamp, number, filter, count_kinds, unroll, find, find_difference                    \
     }

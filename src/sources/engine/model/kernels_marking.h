@@ -120,6 +120,22 @@ static size_t sift(struct sieve *sieve, const uint64_t *records)
     return count;
 }
 
+static size_t stamp(struct sieve *sieve, const uint64_t *records)
+{
+    struct stamps *stamps = sieve->stamps;
+    uint32_t now = stamps->now;
+    const uint64_t *at = records;
+    for (; at < records + BATCH && !any_straddles((const vector *)at); at += BLOCK, now += BLOCK) {
+#pragma GCC unroll 16
+        for (uint32_t i = 0; i < BLOCK; i++)
+            stamps_touch(stamps, at[i], __builtin_ia32_pext_di(at[i], STAMP_SLOT_MASK), now + i);
+    }
+    stamps->now = now;
+    for (; at < records + BATCH && !sieve_straddles(*at); at++)
+        stamps_take(stamps, *at);
+    return at - records;
+}
+
 static bool is_power_of_two(uint32_t value)
 {
     return !(value & (value - 1));

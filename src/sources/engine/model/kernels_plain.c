@@ -14,6 +14,14 @@ static size_t sift(struct sieve *sieve, const uint64_t *records)
     return count;
 }
 
+static size_t stamp(struct sieve *sieve, const uint64_t *records)
+{
+    size_t count = 0;
+    for (; count < BATCH && !sieve_straddles(records[count]); count++)
+        stamps_take(sieve->stamps, records[count]);
+    return count;
+}
+
 static size_t filter(const struct level *level, uint64_t *lookups, size_t count,
                      uint32_t *room) // NOLINT(readability-non-const-parameter)
 {

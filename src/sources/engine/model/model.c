@@ -100,6 +100,8 @@ struct model *model_create(void)
     init_stages(&model->lines, model->caches, &zones, settings.line_shift, model_line_classes());
     init_stages(&model->pages, &model->tlb, &one_zone, PAGE_SHIFT, classes_of(TLB, 0));
     model->pages.player.cascade.level_count = 1;
+    model->regime.sieve = &model->lines.sieve;
+    model->regime.repeats = &model->lines.repeats;
     return model;
 }
 
@@ -128,7 +130,7 @@ void model_share(struct model *model, unsigned threads)
     if (threads == model->sharing_threads || !engine_settings.cpus)
         return;
     model->sharing_threads = threads;
-    stages_restart(&model->lines);
+    model_restart(model);
     for (struct level *level = model->caches; level < model->caches + CACHE_LEVELS; level++)
         if (level->whole_data.sets)
             (level == model->caches ? level_divide_ways

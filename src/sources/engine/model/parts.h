@@ -3,7 +3,7 @@
 #define PAPILLON_ENGINE_PARTS_H
 
 #include "predictor.h"
-#include "repeats.h"
+#include "regime.h"
 
 /* The way from records to levels, in order. */
 struct stages {
@@ -23,14 +23,16 @@ struct model {
     union loop_room loop;
     struct feed_room room;
     struct stages lines, pages;
+    struct regime regime; /* of the lines */
     struct predictor predictor;
 };
 
 /* Before the levels, or their number, change. */
-static inline void stages_restart(struct stages *stages)
+static inline void model_restart(struct model *model)
 {
-    sieve_flush(&stages->sieve);
-    repeats_restart(&stages->repeats);
+    regime_use_sieve(&model->regime);
+    sieve_flush(&model->lines.sieve);
+    repeats_restart(&model->lines.repeats);
 }
 
 #endif

@@ -25,8 +25,15 @@ static void feed_element(struct sieve *sieve, struct side *side, uint64_t offset
     }
 }
 
+static void expect(struct model *model, const struct sieve *sieve, uint64_t accesses)
+{
+    if (sieve == model->regime.sieve)
+        regime_expect(&model->regime, accesses);
+}
+
 /* Each side touches each of its lines once. An element in every line, and the last, find them. */
-static void replay_string(struct sieve *sieve, const struct string_record *string)
+static void replay_string(struct model *model, struct sieve *sieve,
+                          const struct string_record *string)
 {
     struct side sides[2];
     size_t count = 0;
@@ -38,6 +45,7 @@ static void replay_string(struct sieve *sieve, const struct string_record *strin
     uint64_t length = moved < 0 ? -(uint64_t)moved : (uint64_t)moved;
     if (!length || length > RECORD_ADDRESS_MASK >> 16) /* an address-size prefix cut the register */
         return;
+    expect(model, sieve, count * length >> sieve->shift);
     uint64_t last = length - string->head.bytes;
     for (uint64_t offset = 0;; offset += (uint64_t)1 << sieve->shift) {
         for (size_t i = 0; i < count; i++)
@@ -76,10 +84,11 @@ static void replay_tile(struct sieve *sieve, const struct tile_record *tile)
 static void replay_passes(struct model *model, struct stages *stages, struct loop *loop)
 {
     struct sieve *sieve = &stages->sieve;
+    expect(model, sieve, loop->passes * loop->stream_count);
     if (!loop_stays_in_range(loop)) {
         for (uint64_t pass = 0; pass < loop->passes; pass++)
             loop_feed_pass(loop, pass, UINT8_MAX, NULL, sieve);
-    } else if (loop->passes * loop->stream_count < SHORTEST_LOOP) {
+    } else if (loop->passes * loop->stream_count < SHORTEST_LOOP || sieve->stamps) {
         loop_feed(loop, 0, sieve, &model->room);
     } else {
         sieve_flush(sieve);
@@ -123,7 +132,7 @@ static size_t replay_other(struct model *model, struct stages *stages, const voi
         sieve_take_bytes(sieve, range->address, head->bytes, head->kind, 1);
         return WORDS_OF(*range);
     case RECORD_STRING:
-        replay_string(sieve, record);
+        replay_string(model, sieve, record);
         return WORDS_OF(struct string_record);
     case RECORD_GATHER:
         replay_gather(sieve, record);
@@ -146,7 +155,7 @@ static void replay_into(struct model *model, struct stages *stages, const uint64
 
 static void change_mode(struct model *model, unsigned mode)
 {
-    stages_restart(&model->lines);
+    model_restart(model);
     model->mode = mode;
     model->lines.player.cascade.level_count = mode & MODE_OUTER ? model->cache_levels : 1;
     model->caches[0].sees_code = mode & MODE_FETCH;
@@ -161,6 +170,7 @@ void model_take(struct model *model, unsigned mode, const uint64_t *records, uin
     *end = RECORD_END;
     model->lags = true;
     replay_into(model, &model->lines, records, end);
+    regime_review(&model->regime, end - records);
     if (mode & MODE_TLB)
         replay_into(model, &model->pages, records, end);
 }

@@ -4,22 +4,24 @@
 #ifndef PAPILLON_ENGINE_SIEVE_H
 #define PAPILLON_ENGINE_SIEVE_H
 
-#include "kernels.h"
+#include "stamps.h"
 
 enum { SIEVE_CLASSES = 64 };
 
 typedef void line_taker(void *taker, const uint64_t *lines, size_t count);
 
 struct sieve {
-    unsigned shift;      /* from an address to its line or page */
-    unsigned classes;    /* lines in different ones are in different sets */
-    uint64_t class_mask; /* keeps the address bits that give the class */
-    uint64_t line_mask;  /* makes a line of a plain record */
-    uint64_t key_mask;   /* the same, but without telling writes from reads */
+    unsigned shift;        /* from an address to its line or page */
+    unsigned classes;      /* lines in different ones are in different sets */
+    uint64_t class_mask;   /* keeps the address bits that give the class */
+    uint64_t line_mask;    /* makes a line of a plain record */
+    uint64_t key_mask;     /* the same, but without telling writes from reads */
+    struct stamps *stamps; /* while there are any, they get every line instead */
     line_taker *take;
     void *taker;
     uint64_t accesses[ACCESS_KINDS];    /* those that instructions' weights do not hold */
     uint64_t latest[2 * SIEVE_CLASSES]; /* records, by class: of data, then of code */
+    uint64_t handed_on;                 /* lines, in all */
     size_t count;
     uint64_t kept[BATCH_ROOM]; /* flushed once there is a batch */
 };
@@ -29,6 +31,7 @@ void sieve_init(struct sieve *sieve, unsigned shift, unsigned classes, line_take
                 void *taker);
 /* Forgets what each class of data saw last, when the levels get lines from elsewhere. */
 void sieve_forget(struct sieve *sieve);
+void sieve_forget_code(struct sieve *sieve);
 void sieve_flush(struct sieve *sieve);
 
 /* Takes plain records up to the first other, which it returns. It may read OVERRUN words more. */

@@ -97,12 +97,6 @@ static uint64_t rounds_to_fill(const struct round *lookups, const struct bank *b
     return bank->sets / spacing * (fewest > 1 ? (bank->ways + fewest - 1) / fewest : bank->ways);
 }
 
-static void pass_by(struct cascade *cascade, int levels)
-{
-    cascade_flush(cascade);
-    cascade->first_level += levels;
-}
-
 /* When lines that come only once have filled a level, every further one misses there, and only the
  * last of them stay. So the middle of a long sweep passes that level by. */
 static void take_once(struct sweep sweep, uint64_t first, uint64_t rounds)
@@ -117,10 +111,10 @@ static void take_once(struct sweep sweep, uint64_t first, uint64_t rounds)
     take_each(sweep, first, filling);
     for (size_t i = 0; i < sweep.lookups->count; i++)
         cascade->counts.at[level + 1][lookup_kind(sweep.lookups->words[i])] += rounds - 2 * filling;
-    pass_by(cascade, 1);
+    cascade_pass_by(cascade, 1);
     if (level + 1 < cascade->level_count)
         take_once(sweep, first + filling, rounds - 2 * filling);
-    pass_by(cascade, -1);
+    cascade_pass_by(cascade, -1);
     take_each(sweep, first + rounds - filling, filling);
 }
 
