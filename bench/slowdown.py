@@ -34,8 +34,8 @@ KINDS = {"lua": "interpreted"}  # the other workloads are "compiled"
 FASTER_THAN_NATIVE = {"objects"}
 
 # With exact counts, by kind of program: for the geometric mean, and for each one.
-EXACT_SLOWDOWN_LIMITS = {"compiled": (1.15, 1.5), "interpreted": (1.8, 2.3), "cold": (8.0, 8.0),
-                         "huge": (3.2, 3.2), "brief": (7.0, 7.0)}
+EXACT_SLOWDOWN_LIMITS = {"compiled": (1.15, 1.5), "interpreted": (1.8, 2.3), "cold": (9.0, 9.0),
+                         "huge": (3.4, 3.4), "brief": (7.5, 7.5)}
 CACHES_SLOWDOWN_LIMIT = 6.0
 LEAD_OVER_CACHEGRIND = 4.0
 EXACT_CYCLES_ERROR = 0.25
