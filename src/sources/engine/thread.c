@@ -32,11 +32,11 @@ static bool has_records(const struct thread *thread)
 
 static void run_models(struct thread *thread, bool settles)
 {
-    struct code_cache *cache = thread->cache;
     uint64_t began = sys_ticks();
     vectors_save(&thread->machine);
     model_share(thread->model, team_largest(thread));
     if (has_records(thread)) {
+        struct code_cache *cache = thread->cache;
         model_take(thread->model, thread->mode, cache->records, cache->slots->cursor);
         cache->slots->cursor = cache->records;
     }
