@@ -4,11 +4,11 @@ enum {
     /* In tenths of a cycle, as measured on interpreters: what the stamps save, and cost. */
     RECORD_SAVING = 3,
     KEPT_SAVING = 110,
-    SEARCH_COST = 900,
+    SEARCH_COST = 950,
     BULK_COST = 20,
     MOST_CREDIT = 4000 * SEARCH_COST,
     LONGEST_BULK = 4096,
-    SHORTEST_WAIT = 1 << 19, /* in records */
+    SHORTEST_WAIT = 1 << 18, /* in records */
     MOST_SETBACKS = 10,
     LATEST_TIME = INT32_MAX,
 };
@@ -53,7 +53,7 @@ void regime_use_sieve(struct regime *regime)
     regime->sieve->stamps = NULL;
     sieve_forget_code(regime->sieve);
     sieve_forget(regime->sieve);
-    if (regime->records > (uint64_t)8 * SHORTEST_WAIT)
+    if (regime->records > (uint64_t)2 * SHORTEST_WAIT)
         regime->setbacks = 0;
     else if (regime->setbacks < MOST_SETBACKS)
         regime->setbacks++;

@@ -67,13 +67,16 @@ void stamps_end(struct stamps *stamps)
     cascade_pass_by(stamps->cascade, -1);
 }
 
-/* Without a branch on which it is. A way that already has the number counts as older than any. */
+/* The one that has this number, or else the oldest, which is found without a branch. */
 static size_t way_for(const struct stamps *stamps, size_t first, size_t ways, uint32_t number)
 {
     const uint32_t *numbers = stamps->cascade->levels->numbers;
     uint64_t least = UINT64_MAX;
+#pragma GCC unroll 4
     for (size_t way = first; way < first + ways; way++) {
-        uint64_t age = (time_of(stamps, way) + (uint64_t)1) * (numbers[way] != number) << 16 | way;
+        uint64_t age = (uint64_t)time_of(stamps, way) << 16 | way;
+        if (numbers[way] == number)
+            return way;
         least = age < least ? age : least;
     }
     return (uint16_t)least;

@@ -22,14 +22,14 @@ enum {
     (RECORD_CODE_BIT | (((uint64_t)1 << STAMP_SLOT_BITS) - 1) << STAMP_LINE_SHIFT)
 
 struct stamps {
-    struct cascade *cascade;
-    uint32_t now;
-    uint64_t searches; /* times that a line was not in its slot */
-    uint16_t slot_of_way[STAMP_MOST_WAYS];
     /* After the table, each way has a slot of its own, for a line that has lost its place there. */
     struct stamp {
         uint32_t key, time;
     } slots[STAMP_SLOTS + STAMP_MOST_WAYS];
+    uint16_t slot_of_way[STAMP_MOST_WAYS];
+    struct cascade *cascade;
+    uint32_t now;
+    uint64_t searches; /* times that a line was not in its slot */
 };
 
 bool stamps_suit(const struct cascade *cascade);
@@ -42,7 +42,8 @@ void stamps_search(struct stamps *stamps, uint64_t record, size_t slot);
 
 static inline void stamps_touch(struct stamps *stamps, uint64_t record, size_t slot, uint32_t time)
 {
-    if (__builtin_expect(stamps->slots[slot].key != (uint32_t)(record >> STAMP_KEY_SHIFT), false))
+    uint32_t key = record >> STAMP_KEY_SHIFT | record << (64 - STAMP_KEY_SHIFT); /* needs no copy */
+    if (__builtin_expect(stamps->slots[slot].key != key, false))
         stamps_search(stamps, record, slot);
     stamps->slots[slot].time = time;
 }
