@@ -36,8 +36,8 @@ FASTER_THAN_NATIVE = {"objects"}
 # With exact counts, by kind of program: for the geometric mean, and for each one.
 EXACT_SLOWDOWN_LIMITS = {"compiled": (1.15, 1.5), "interpreted": (1.8, 2.3), "cold": (9.0, 9.0),
                          "huge": (3.4, 3.4), "brief": (7.5, 7.5)}
-CACHES_SLOWDOWN_LIMIT = 6.0
-LEAD_OVER_CACHEGRIND = 4.0
+CACHES_SLOWDOWN_LIMIT = 3.4
+LEAD_OVER_CACHEGRIND = 6.0
 EXACT_CYCLES_ERROR = 0.25
 INTERPRETER_CYCLES_ERROR = 0.5
 CACHES_CYCLES_FACTOR = 2.0

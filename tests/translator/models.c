@@ -256,6 +256,7 @@ static void begin(int seed)
 static void check_episodes(const struct kernels *these, int seed)
 {
     bool has_skipped = false;
+    kernels_choose();
     kernels = *these;
     begin(seed);
     for (int episode = 0; episode < EPISODES || !has_skipped; episode++) {
@@ -303,7 +304,6 @@ START_TEST(no_lap_is_skipped_before_all_levels_are_steady)
 {
     enum { SMALLEST_GEOMETRY = COUNT_OF(geometries) - 1, TRIALS = 2000, LAPS = 6, SAME_SET = 1024 };
     int skipping = 0;
-    kernels_choose();
     begin(SMALLEST_GEOMETRY);
     mode = MODE_DATA | MODE_OUTER;
     lap.words[lap.count++] = 0x30000000;
@@ -339,7 +339,6 @@ static void give_lines(uint64_t lines, int times)
 
 START_TEST(stamps_serve_only_while_misses_are_few)
 {
-    kernels_choose();
     begin(0);
     mode = MODE_DATA | MODE_OUTER;
     give_lines(400, 400);

@@ -9,7 +9,8 @@ static void shape(struct forecast_bank *bank, enum part part, unsigned most_clas
 {
     unsigned multiples = engine_settings.parts[part].sets | most_classes | FORECAST_CLASSES;
     bank->class_mask = (multiples & -multiples) - 1;
-    bank->ways = engine_settings.parts[part].ways;
+    unsigned sharers = engine_settings.parts[part].sharing_cpus; /* who may divide the ways */
+    bank->ways = engine_settings.parts[part].ways / (sharers ? sharers : 1);
 }
 
 void forecast_init(struct forecast *forecast, struct sum event)

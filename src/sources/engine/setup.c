@@ -8,7 +8,7 @@
 #include "group.h"
 #include "hold.h"
 #include "loader.h"
-#include "model/kernels.h"
+#include "model/zones.h"
 #include "roster.h"
 #include "rseq.h"
 #include "settings.h"
@@ -43,7 +43,6 @@ static void prepare_once(void)
     insn_init();
     translate_init();
     zones_init();
-    kernels_choose();
     clone_init();
     own_cost_register(measure_own_cost);
 }

@@ -77,14 +77,19 @@ const struct kernels *kernels_race(const struct kernels *one, const struct kerne
     return winner;
 }
 
+/* Threads may do this at once, since any mixture of versions is as good as one. */
 void kernels_choose(void)
 {
+    static atomic_bool are_chosen;
+    if (are_chosen)
+        return;
     if (kernels_can_use_avx512())
         kernels = *kernels_race(&avx2_kernels, &avx512_kernels);
     else
         kernels = kernels_can_use_avx2() ? avx2_kernels : plain_kernels;
-    if (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")) /* pext is microcode */ {
+    if (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")) { /* pext is microcode */
         kernels.sift = plain_kernels.sift;
         kernels.stamp = plain_kernels.stamp;
     }
+    are_chosen = true;
 }

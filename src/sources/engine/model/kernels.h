@@ -42,7 +42,7 @@ extern struct kernels kernels; /* those in use */
 
 bool kernels_can_use_avx2(void);
 bool kernels_can_use_avx512(void);
-/* Once for the process, before any is used. */
+/* Before any is used. Only the first call does anything. */
 void kernels_choose(void);
 /* The better of the two, by a trial of some microseconds. */
 const struct kernels *kernels_race(const struct kernels *one, const struct kernels *other);

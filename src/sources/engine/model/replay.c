@@ -155,6 +155,7 @@ static void replay_into(struct model *model, struct stages *stages, const uint64
 
 static void change_mode(struct model *model, unsigned mode)
 {
+    kernels_choose();
     model_restart(model);
     model->mode = mode;
     model->lines.player.cascade.level_count = mode & MODE_OUTER ? model->cache_levels : 1;
