@@ -8,8 +8,8 @@
 
 enum {
     NS_PER_MS = 1000000,
-    /* In and out of the runtime, with the mispredicted jumps. */
-    ENTRY_TICKS = 48,
+    /* After so many stays without a fault, only long work is still watched for them. */
+    CALM_STAYS = 64,
     /* These were fitted to the benchmarks. */
     PREPARATION_TICKS = 100,
     NEW_CODE_TICKS = 400, /* to fetch it for the first time */
@@ -47,33 +47,44 @@ static uint64_t minor_faults(void)
     return usage.ru_minflt;
 }
 
-void cost_enter(struct thread *thread)
+static void note_faults_so_far(struct expense *cost)
+{
+    cost->faults_at_entry = minor_faults();
+    cost->fault_watch = FAULTS_NOTED;
+}
+
+void cost_watch_faults(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
-    cost->ticks += ENTRY_TICKS;
-    cost->watching_faults = own_cost_faults_are_watched() || thread->mode & MODE_FAULTS;
-    if (!cost->watching_faults)
+    cost->fault_watch = FAULTS_UNLIKELY;
+    if (cost->calm_stays >= CALM_STAYS && !(thread->mode & MODE_FAULTS))
         return;
-    cost->faults_at_entry = minor_faults();
+    note_faults_so_far(cost);
     if (cost->has_left && thread->where == AT_CACHE)
         thread->tally[TALLY_FAULTS] += cost->faults_at_entry - cost->faults_at_leaving;
     cost->has_left = false;
 }
 
-void cost_leave(struct thread *thread)
+void cost_count_faults(struct thread *thread)
 {
     struct expense *cost = &thread->cost;
-    if (!cost->watching_faults)
-        return;
     if (thread->cache)
         code_cache_touch(thread->cache);
     cost->faults_at_leaving = minor_faults();
     cost->has_left = thread->mode & MODE_FAULTS;
     uint64_t faults = cost->faults_at_leaving - cost->faults_at_entry;
     cost->page_faults += faults;
-    process_faults += faults;
+    if (faults)
+        process_faults += faults;
+    cost->calm_stays = faults ? 0 : cost->calm_stays + (cost->calm_stays < CALM_STAYS);
     cost->ticks += (uint64_t)25 * ENTRY_TICKS;
-    cost->watching_faults = false;
+}
+
+uint64_t cost_begin(struct thread *thread)
+{
+    if (thread == thread_current && thread->cost.fault_watch == FAULTS_UNLIKELY)
+        note_faults_so_far(&thread->cost);
+    return sys_ticks();
 }
 
 /* Ticks go on while the thread is preempted. Returns how many have done so since the last look. */

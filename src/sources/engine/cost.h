@@ -9,6 +9,9 @@
 
 struct thread;
 
+/* In and out of the runtime, with the mispredicted jumps. */
+enum { ENTRY_TICKS = 48 };
+
 struct expense {
     uint64_t ticks; /* spent in the runtime since the last update */
     uint64_t counted_until;
@@ -16,18 +19,21 @@ struct expense {
     uint64_t asked_at, answer_ns; /* the same, when last read for a count */
     uint64_t overhead_seen, instructions_seen;
     uint64_t page_faults, faults_at_entry, faults_at_leaving;
-    bool watching_faults, has_left;
+    enum { FAULTS_UNWATCHED, FAULTS_UNLIKELY, FAULTS_NOTED } fault_watch; /* in this stay */
+    unsigned calm_stays;
+    bool has_left;
     bool has_prepared; /* since the last harvest, which may therefore be long */
 };
 
 void cost_init(void);
 uint64_t cost_ns_to_cycles(uint64_t ns);
 
-/* Around each stay in the runtime. */
-void cost_enter(struct thread *thread);
-void cost_leave(struct thread *thread);
+/* For thread_enter_runtime() and thread_leave_runtime(), while faults are being counted. */
+void cost_watch_faults(struct thread *thread);
+void cost_count_faults(struct thread *thread);
 
-/* Work too long for a fixed price, which began at this sys_ticks(). Such spans may nest. */
+/* Around work that is too long for a fixed price, or may touch new memory. Such spans may nest. */
+uint64_t cost_begin(struct thread *thread);
 void cost_add_since(struct thread *thread, uint64_t began);
 
 /* The same for getting a fragment ready, and more if it is new. */

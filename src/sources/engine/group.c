@@ -107,7 +107,8 @@ static const char *read_time(struct engine_group *group, bool is_first)
     return take_values(group, group->thread->tally, is_first);
 }
 
-static const char *read_translated(struct engine_group *group, bool is_first)
+__attribute__((flatten)) static const char *read_translated(struct engine_group *group,
+                                                            bool is_first)
 {
     return group->thread->losses == group->losses ? read_time(group, is_first)
                                                   : group->thread->loss;
@@ -162,9 +163,10 @@ static const char *check_handlers(struct engine_group *group, bool is_first, boo
 {
     if (!is_first && thread_current && thread_has_unseen_company(thread_current))
         watch_handlers(thread_current, is_last ? AT_A_STOP : AT_A_READ);
+    unsigned surprises = handlers_surprises();
     if (is_first)
-        group->surprises = handlers_surprises();
-    return group->surprises == handlers_surprises()
+        group->surprises = surprises;
+    return group->surprises == surprises
                ? NULL
                : "an uncounted thread installed a signal handler where the engine could not see it "
                  "(by a raw system call), and it may have run uncounted; install handlers before "
@@ -200,7 +202,7 @@ static const char *take_steps(struct engine_group *group, unsigned steps, struct
 static const char *act_on_own_thread(struct engine_group *group, unsigned steps,
                                      struct reading *readings)
 {
-    struct thread *thread = roster_own();
+    struct thread *thread = thread_current ? thread_current : roster_own();
     if (!thread)
         return out_of_memory;
     hold_begin_call(thread);
@@ -210,8 +212,8 @@ static const char *act_on_own_thread(struct engine_group *group, unsigned steps,
 }
 
 /* With signals blocked, since a handler that reads too would wait for what this thread holds. */
-static const char *act_on_others(struct engine_group *group, unsigned steps,
-                                 struct reading *readings)
+__attribute__((noinline)) static const char *act_on_others(struct engine_group *group,
+                                                           unsigned steps, struct reading *readings)
 {
     struct thread *thread = group->way->is_for_one_thread ? group->thread : NULL;
     const char *failure = "the counted thread did not answer within 5 seconds; it is stopped, or "
@@ -245,7 +247,8 @@ static int act(struct engine_group *group, unsigned steps, struct reading *readi
     return fail(PAPI_ECLOST, "the count is incomplete: %s", failure);
 }
 
-static int snapshot(struct group *group, struct reading *readings)
+/* With `steps` known, most of the way falls away. */
+__attribute__((flatten)) static int snapshot(struct group *group, struct reading *readings)
 {
     return act((struct engine_group *)group, READ, readings);
 }

@@ -55,11 +55,6 @@ void hold_wait_for_own(struct thread *thread)
         wait_a_little(attempt);
 }
 
-void hold_give(struct thread *thread)
-{
-    thread->holder = HELD_BY_NOBODY;
-}
-
 void hold_await_poke(struct thread *thread)
 {
     if (thread->poked == NOT_POKED)
@@ -70,12 +65,6 @@ void hold_await_poke(struct thread *thread)
     SYS(SYS_gettid);
     enum poke_state sent = POKED;
     atomic_compare_exchange_strong(&thread->poked, &sent, NOT_POKED);
-}
-
-void hold_let_go(struct thread *thread)
-{
-    hold_give(thread);
-    hold_await_poke(thread);
 }
 
 void hold_yield(struct thread *thread)
@@ -165,7 +154,7 @@ void hold_begin_call(struct thread *thread)
 {
     thread->machine.in_runtime = true;
     hold_own(thread);
-    cost_enter(thread);
+    thread_enter_runtime(thread);
     if (thread->where == AT_LIBRARY ? library_was_abandoned(thread) : thread->where != AT_NATIVE)
         hold_note_escape(thread);
 }
@@ -203,7 +192,7 @@ void hold_allow_signals(struct thread *thread)
 
 void hold_end_call(struct thread *thread)
 {
-    cost_leave(thread);
+    thread_leave_runtime(thread);
     hold_let_go(thread);
     hold_allow_signals(thread);
 }

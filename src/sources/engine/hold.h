@@ -31,15 +31,26 @@ static inline void hold_own(struct thread *thread)
         !atomic_compare_exchange_strong(&thread->holder, &expected, HELD_BY_SELF))
         hold_wait_for_own(thread);
 }
-/* Lets go before native code, which a poke that is still on its way must not disturb. */
-void hold_let_go(struct thread *thread);
+static inline void hold_give(struct thread *thread)
+{
+    thread->holder = HELD_BY_NOBODY;
+}
+
 void hold_await_poke(struct thread *thread);
+
+/* Lets go before native code, which a poke that is still on its way must not disturb. */
+static inline void hold_let_go(struct thread *thread)
+{
+    hold_give(thread);
+    if (thread->poked != NOT_POKED)
+        hold_await_poke(thread);
+}
+
 /* Lets those who are waiting have their turn. */
 void hold_yield(struct thread *thread);
 
 /* The caller must hold no thread, and have signals blocked. False if the thread does not answer. */
 bool hold_other(struct thread *thread);
-void hold_give(struct thread *thread);
 /* Pokes a thread that the caller holds. */
 bool hold_wake(struct thread *thread);
 

@@ -64,7 +64,7 @@ void overflow_stop(struct thread *thread, struct alarm *alarm)
 /* The signal is delivered as the runtime leaves, with the program's own state. */
 static void ring_those_due(struct thread *thread)
 {
-    uint64_t began = sys_ticks();
+    uint64_t began = cost_begin(thread);
     uint64_t signals = 0;
     bring_up_to_date(thread);
     for (struct alarm *alarm = thread->alarms; alarm; alarm = alarm->next) {

@@ -252,7 +252,7 @@ unsigned team_largest(const struct thread *thread)
 
 void team_settle(struct thread *thread)
 {
-    uint64_t began = sys_ticks();
+    uint64_t began = cost_begin(thread);
     thread_harvest(thread);
     if (thread->mode & MODE_TIME)
         cost_update(thread);

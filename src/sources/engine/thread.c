@@ -30,9 +30,9 @@ static bool has_records(const struct thread *thread)
     return thread->cache && thread->cache->slots->cursor != thread->cache->records;
 }
 
-static void run_models(struct thread *thread, bool settles)
+__attribute__((noinline)) static void run_models(struct thread *thread, bool settles)
 {
-    uint64_t began = sys_ticks();
+    uint64_t began = cost_begin(thread);
     vectors_save(&thread->machine);
     model_share(thread->model, team_largest(thread));
     if (has_records(thread)) {
@@ -58,7 +58,7 @@ void thread_pass_records_on(struct thread *thread)
         run_models(thread, false);
 }
 
-void thread_harvest(struct thread *thread)
+__attribute__((flatten)) void thread_harvest(struct thread *thread)
 {
     thread_drain_records(thread);
     uint64_t began = thread->cost.has_prepared || thread->mode & MODE_TIME ? sys_ticks() : 0;
@@ -76,7 +76,7 @@ void thread_doubt_code(struct thread *thread)
     thread_drain_records(thread);
     if (!thread->cache)
         return;
-    uint64_t began = sys_ticks();
+    uint64_t began = cost_begin(thread);
     code_cache_withdraw_budgets(thread->cache, thread->tally);
     thread->cache->epoch++;
     cost_add_since(thread, began);
@@ -97,7 +97,7 @@ static unsigned wanted_mode(const struct thread *thread)
 
 static bool create_cache(struct thread *thread, size_t bytes, uintptr_t near)
 {
-    uint64_t began = sys_ticks();
+    uint64_t began = cost_begin(thread);
     size_t bound = engine_settings.code_cache_bytes;
     thread->cache = thread->caches[0] = code_cache_create(
         thread, thread->mode & MODES_THAT_SHAPE_CODE, bytes < bound ? bytes : bound, near);

@@ -96,6 +96,23 @@ static inline bool thread_is_counted(const struct thread *thread)
     return thread->own_groups || thread->teams;
 }
 
+/* Around each stay there, to keep its cost. */
+static inline void thread_enter_runtime(struct thread *thread)
+{
+    thread->cost.ticks += ENTRY_TICKS;
+    if (own_cost_faults_are_watched() || thread->mode & MODE_FAULTS)
+        cost_watch_faults(thread);
+}
+
+static inline void thread_leave_runtime(struct thread *thread)
+{
+    if (thread->cost.fault_watch == FAULTS_UNWATCHED)
+        return;
+    if (thread->cost.fault_watch == FAULTS_NOTED)
+        cost_count_faults(thread);
+    thread->cost.fault_watch = FAULTS_UNWATCHED;
+}
+
 /* Whether other threads may be changing the process where the engine does not see it. */
 bool thread_has_unseen_company(const struct thread *thread);
 

@@ -133,7 +133,7 @@ void trail_replay(struct thread *thread, const struct fragment *fragment, struct
     struct footprint *end = slots->trail;
     if (!end || end == thread->trail->start)
         return;
-    uint64_t began = sys_ticks();
+    uint64_t began = cost_begin(thread);
     int done_in_last = was_cut_short(fragment, point) ? point.done : -1;
     if (thread->trail->tid != thread->tid)
         change_owner(thread->trail, thread);

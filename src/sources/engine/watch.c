@@ -48,6 +48,7 @@ static void look_at_signal_stack(struct thread *thread)
 static const char *look(struct thread *thread, uint64_t now, bool at_handlers)
 {
     struct watch *watch = &thread->watch;
+    uint64_t began = cost_begin(thread);
     if (!watch->is_standing)
         handlers_hold();
     if (at_handlers && !look_at_handlers()) {
@@ -65,7 +66,7 @@ static const char *look(struct thread *thread, uint64_t now, bool at_handlers)
     look_at_signal_stack(thread);
     cost_doubt_clock(&thread->cost);
     thread_doubt_mappings(thread);
-    cost_add_since(thread, now);
+    cost_add_since(thread, began);
     return NULL;
 }
 

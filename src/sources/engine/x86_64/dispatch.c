@@ -38,9 +38,9 @@ static const char breakpoint[] =
 uintptr_t dispatch_run(struct thread *thread, runtime_entry *entry)
 {
     hold_own(thread);
-    cost_enter(thread);
+    thread_enter_runtime(thread);
     uintptr_t target = entry(thread);
-    cost_leave(thread);
+    thread_leave_runtime(thread);
     if (thread->where != AT_CACHE && thread->where != AT_EXCURSION)
         hold_let_go(thread);
     if (thread->where == AT_NATIVE)
@@ -56,7 +56,7 @@ static _Noreturn void go_native(struct thread *thread)
         thread->machine.deferred |= ~signals_block_all();
     if (thread->where != AT_NATIVE)
         thread_detach(thread);
-    cost_leave(thread);
+    thread_leave_runtime(thread);
     hold_let_go(thread);
     uint64_t deferred = atomic_exchange(&thread->machine.deferred, 0);
     thread->machine.in_runtime = false;
@@ -218,7 +218,8 @@ static uintptr_t leave(struct thread *thread)
     return dispatch_jump(thread, thread->machine.guest.pc, AT_NATIVE);
 }
 
-static struct fragment *prepare_and_link(struct thread *thread, struct arrival arrival)
+__attribute__((noinline)) static struct fragment *prepare_and_link(struct thread *thread,
+                                                                   struct arrival arrival)
 {
     struct fragment *fragment = prepare(thread, &arrival);
     if (!fragment)
@@ -242,7 +243,7 @@ static uintptr_t resume(struct thread *thread, struct arrival arrival)
                                     ? NULL
                                     : code_cache_find(thread->cache, thread->machine.guest.pc);
     if (!fragment || !has_budget(fragment)) {
-        uint64_t began = sys_ticks();
+        uint64_t began = cost_begin(thread);
         fragment = prepare_and_link(thread, arrival);
         cost_add_preparation(thread, began);
     }

@@ -278,7 +278,7 @@ void signal_return(struct thread *thread)
     thread->mask_after_sigreturn = *context_mask(context);
     context->uc_mcontext.gregs[REG_RIP] = (greg_t)machine_after_sigreturn;
     context->uc_mcontext.gregs[REG_RBX] = (greg_t)thread;
-    cost_leave(thread);
+    thread_leave_runtime(thread);
     machine_sigreturn(context);
 }
 

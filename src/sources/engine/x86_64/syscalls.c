@@ -135,7 +135,7 @@ uintptr_t syscall_begin(struct thread *thread)
  * for it. A wrapped handler would not have let an interrupted call return this way. */
 static void look_around(struct thread *thread, bool was_interrupted)
 {
-    uint64_t began = sys_ticks();
+    uint64_t began = cost_begin(thread);
     watch_handlers(thread, was_interrupted ? AT_A_SIGNAL : AT_A_HANDOVER);
     thread_doubt_mappings(thread);
     cost_add_since(thread, began);
