@@ -8,8 +8,8 @@
 #include "host/error.h"
 #include "metrics.h"
 #include "profile/stacks.h"
-#include "sources/engine/atlas.h"
 #include "sources/engine/events.h"
+#include "sources/engine/profile/atlas.h"
 #include "stat/parts.h"
 
 static struct atlas *shared;

@@ -11,7 +11,7 @@
 #include <uthash.h>
 
 #include "command.h"
-#include "sources/engine/unwind_table.h"
+#include "sources/engine/profile/unwind_table.h"
 
 bool symbols_tell_unnamed_apart;
 

@@ -1,5 +1,5 @@
 /* The program is run with libpapi preloaded, which counts it and leaves a line for each event in a
- * file (sources/engine/run.h). */
+ * file (sources/engine/team/run.h). */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,8 +12,8 @@
 #include "host/clock.h"
 #include "host/text_file.h"
 #include "output.h"
-#include "sources/engine/atlas.h"
-#include "sources/engine/preload.h"
+#include "sources/engine/profile/atlas.h"
+#include "sources/engine/team/preload.h"
 #include "stat/parts.h"
 
 enum { REPORT_BYTES = 16384 };

@@ -1,5 +1,5 @@
 /* PAPILLON_RUN_EVENTS, whose parser is private to the code that runs when the library is loaded. */
-#include "preload.c" /* NOLINT(bugprone-suspicious-include) */
+#include "team/preload.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include "input.h"
 

@@ -10,23 +10,24 @@ if(NOT ZYDIS_INCLUDE_DIR OR NOT ZYDIS_LIBRARY)
 endif()
 
 # Runs only in calls of the library, like any other code.
-set(ordinary events.c group.c model/zones.c preload.c settings.c setup.c)
+set(ordinary events.c group.c model/zones.c settings.c setup.c team/preload.c)
 # Runs between the program's instructions, after saving its vector registers.
 foreach(name cascade kernels kernels_avx2 kernels_avx512 kernels_plain level loop plan plans player
     regime repeats replay sieve stamps sweep)
   list(APPEND models model/${name}.c)
 endforeach()
 # Runs between the program's instructions, and leaves its vector registers alone.
-set(runtime atlas.c backlog.c census.c code_cache.c cost.c crew.c exec.c fragment.c handlers.c
-  hold.c ledger.c loader.c maps.c model/model.c objects.c overflow.c remapping.c roster.c rseq.c
-  run.c system.c team.c thread.c watch.c)
-foreach(name arithmetic assembler body carry clone context dispatch emitter forms idioms insn join lanes
-    library machine newer path record recover restart returns segment signals slots streams syscalls taps transfer
-    translate)
+foreach(name backlog code_cache code_memory cost fragment handlers hold loader maps model/model
+    objects overflow remapping roster rseq system thread watch
+    profile/atlas profile/callers profile/forecast profile/trail
+    team/census team/crew team/exec team/ledger team/run team/team team/verdict)
+  list(APPEND runtime ${name}.c)
+endforeach()
+foreach(name arithmetic assembler body carry clone context dispatch emitter forms idioms insn join
+    lanes library machine newer path record recover restart returns segment signals slots streams
+    syscalls taps trail_code transfer translate)
   list(APPEND runtime x86_64/${name}.c)
 endforeach()
-
-list(APPEND runtime callers.c forecast.c trail.c x86_64/trail_code.c)
 
 add_library(papillon_engine OBJECT ${ordinary} ${models} ${runtime}
   x86_64/memory.S x86_64/switch.S)

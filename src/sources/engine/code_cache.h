@@ -31,6 +31,8 @@ static inline unsigned code_cache_band(uint64_t entries)
     return 31 - __builtin_clz(entries < UINT32_MAX ? entries | 1 : UINT32_MAX);
 }
 
+enum { LINE_BYTES = 64, NOTE_LINES = 12 /* of a typical block */ };
+
 struct code_cache {
     unsigned mode;
     unsigned carried; /* registers that stay spilled between fragments, a bit each */
@@ -73,6 +75,12 @@ static inline void *arena_take(struct arena *arena, size_t bytes)
     void *taken = arena->at;
     arena->at += (bytes + sizeof(uint64_t) - 1) & -sizeof(uint64_t);
     return taken;
+}
+
+static inline size_t code_cache_buckets(size_t code_bytes)
+{
+    enum { CODE_BYTES_PER_BUCKET = 512 };
+    return code_bytes / CODE_BYTES_PER_BUCKET;
 }
 
 static inline uintptr_t code_cache_start(const struct code_cache *cache)

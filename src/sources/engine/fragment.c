@@ -1,6 +1,6 @@
 #include "fragment.h"
 
-#include "atlas.h"
+#include "profile/atlas.h"
 #include "system.h"
 
 void fragment_take_back(const struct fragment *fragment, struct point point, uint64_t *tally)

@@ -3,9 +3,7 @@
 #include <papi.h>
 #include <stdlib.h>
 
-#include "census.h"
 #include "clone.h"
-#include "crew.h"
 #include "engine.h"
 #include "events.h"
 #include "handlers.h"
@@ -16,6 +14,8 @@
 #include "roster.h"
 #include "setup.h"
 #include "system.h"
+#include "team/census.h"
+#include "team/crew.h"
 
 struct member {
     struct sum sum;

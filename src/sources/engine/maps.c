@@ -5,9 +5,9 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "atlas.h"
 #include "loader.h"
 #include "objects.h"
+#include "profile/atlas.h"
 #include "system.h"
 
 /* The kernel's PROCMAP_QUERY (Linux 6.11), which older headers lack. */

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
-#include "exec.h"
 #include "hold.h"
 #include "model/model.h"
 #include "system.h"
+#include "team/exec.h"
 #include "translate.h"
 
 enum { STACK_BYTES = 192 << 10, UNUSED_PID = -1 };

@@ -5,12 +5,12 @@
 #include "hold.h"
 #include "loader.h"
 #include "model/model.h"
+#include "profile/trail.h"
 #include "rseq.h"
-#include "run.h"
 #include "settings.h"
 #include "system.h"
-#include "team.h"
-#include "trail.h"
+#include "team/run.h"
+#include "team/team.h"
 
 enum { FIRST_CACHE_BYTES = 4 << 20, CACHE_GROWTH = 16 };
 

@@ -1,7 +1,7 @@
 #include "carry.h"
 
+#include "profile/trail.h"
 #include "record.h"
-#include "trail.h"
 
 /* The trail reads the cursor from memory. */
 unsigned carry_registers(unsigned mode)

@@ -7,10 +7,10 @@
 #include "hold.h"
 #include "restart.h"
 #include "roster.h"
-#include "run.h"
 #include "syscalls.h"
 #include "system.h"
-#include "team.h"
+#include "team/run.h"
+#include "team/team.h"
 
 enum { RED_ZONE = 128, STACK_ALIGNMENT = 16 };
 

@@ -2,20 +2,20 @@
 
 #include <pthread.h>
 
-#include "atlas.h"
 #include "handlers.h"
 #include "hold.h"
 #include "library.h"
 #include "loader.h"
 #include "overflow.h"
+#include "profile/atlas.h"
+#include "profile/trail.h"
 #include "recover.h"
 #include "remapping.h"
 #include "rseq.h"
 #include "syscalls.h"
 #include "system.h"
 #include "taps.h"
-#include "team.h"
-#include "trail.h"
+#include "team/team.h"
 #include "translate.h"
 
 /* Making a trace costs about as much as so many passes through plain blocks waste. */

@@ -1,11 +1,11 @@
 #include "join.h"
 
-#include "census.h"
 #include "context.h"
 #include "loader.h"
 #include "restart.h"
 #include "roster.h"
 #include "system.h"
+#include "team/census.h"
 #include "transfer.h"
 
 void join_refuse(ucontext_t *context)

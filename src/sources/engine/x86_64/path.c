@@ -1,9 +1,9 @@
 #include "path.h"
 
-#include "atlas.h"
 #include "forms.h"
 #include "idioms.h"
 #include "loader.h"
+#include "profile/atlas.h"
 #include "record.h"
 #include "returns.h"
 #include "settings.h"

@@ -1,10 +1,10 @@
 #include "recover.h"
 
-#include "atlas.h"
 #include "carry.h"
+#include "profile/atlas.h"
+#include "profile/trail.h"
 #include "record.h"
 #include "system.h"
-#include "trail.h"
 
 /* The instruction is "mov reg, counter(%rip)". */
 static void finish_store(const struct registers *guest)

@@ -3,21 +3,21 @@
  * is sent again and blocked until the runtime leaves. */
 #include "signals.h"
 
-#include "census.h"
 #include "context.h"
 #include "handlers.h"
 #include "hold.h"
 #include "join.h"
 #include "library.h"
 #include "loader.h"
+#include "profile/trail.h"
 #include "recover.h"
 #include "restart.h"
-#include "run.h"
 #include "segment.h"
 #include "syscalls.h"
 #include "system.h"
-#include "team.h"
-#include "trail.h"
+#include "team/census.h"
+#include "team/run.h"
+#include "team/team.h"
 
 enum { CODE_SEGMENT_64 = 0x33 };
 

@@ -5,15 +5,15 @@
 #include <sys/prctl.h>
 
 #include "clone.h"
-#include "exec.h"
 #include "handlers.h"
 #include "hold.h"
 #include "remapping.h"
 #include "restart.h"
-#include "run.h"
 #include "signals.h"
 #include "system.h"
-#include "team.h"
+#include "team/exec.h"
+#include "team/run.h"
+#include "team/team.h"
 
 /* A call that lasts longer may have waited for another thread; one meant for that needs less. */
 enum { HANDOVER_TICKS = 5000, SLEEP_TICKS = 50000 };

@@ -4,11 +4,11 @@
 #include <sys/mman.h>
 
 #include "assembler.h"
-#include "atlas.h"
 #include "clone.h"
 #include "handlers.h"
 #include "loader.h"
 #include "objects.h"
+#include "profile/atlas.h"
 #include "remapping.h"
 #include "restart.h"
 #include "system.h"

@@ -3,7 +3,7 @@
 #define PAPILLON_ENGINE_TRAIL_CODE_H
 
 #include "emitter.h"
-#include "trail.h"
+#include "profile/trail.h"
 
 bool trail_ends_block(const struct insn *insn, unsigned mode);
 

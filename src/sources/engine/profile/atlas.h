@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "tally.h"
+#include "sources/engine/tally.h"
 
 #define ATLAS_VARIABLE "PAPILLON_RUN_ATLAS"
 

@@ -10,7 +10,6 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "atlas.h"
 #include "engine.h"
 #include "events.h"
 #include "events/presets.h"
@@ -21,6 +20,7 @@
 #include "host/mishap.h"
 #include "host/typed_text.h"
 #include "loader.h"
+#include "profile/atlas.h"
 #include "run.h"
 #include "settings.h"
 #include "setup.h"

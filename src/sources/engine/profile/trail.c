@@ -3,7 +3,7 @@
 #include "forecast.h"
 #include "model/model.h"
 #include "system.h"
-#include "team.h"
+#include "team/team.h"
 
 enum { TRAIL_BYTES = TRAIL_LENGTH * sizeof(struct footprint) };
 
