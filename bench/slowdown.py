@@ -33,11 +33,19 @@ KINDS = {"lua": "interpreted"}  # the other workloads are "compiled"
 # It runs faster under the engine than natively on some machines, which no subtraction can know.
 FASTER_THAN_NATIVE = {"objects"}
 
-# With exact counts, by kind of program: for the geometric mean, and for each one.
-EXACT_SLOWDOWN_LIMITS = {"compiled": (1.15, 1.5), "interpreted": (1.8, 2.3), "cold": (9.0, 9.0),
-                         "huge": (3.4, 3.4), "brief": (7.5, 7.5)}
-CACHES_SLOWDOWN_LIMIT = 3.4
-LEAD_OVER_CACHEGRIND = 6.0
+
+@dataclass
+class Bounds:
+    exact: dict[str, tuple[float, float]]  # by kind: for the geometric mean, and for each program
+    caches: float
+    lead: float  # over cachegrind
+
+
+# Falling short of a goal is printed. Passing a limit, which guards what has been reached, fails.
+GOALS = Bounds({"compiled": (1.1, 1.4), "interpreted": (1.5, 1.5), "cold": (2, 2)},
+               caches=2.5, lead=10)
+LIMITS = Bounds({"compiled": (1.15, 1.5), "interpreted": (1.8, 2.3), "cold": (9, 9),
+                 "huge": (3.4, 3.4), "brief": (7.5, 7.5)}, caches=3.4, lead=6)
 EXACT_CYCLES_ERROR = 0.25
 INTERPRETER_CYCLES_ERROR = 0.5
 CACHES_CYCLES_FACTOR = 2.0
@@ -118,33 +126,43 @@ def cycle_misses(workload: str, kind: str, runs: Runs) -> list[str]:
     return misses
 
 
-def exact_misses(kind: str, results: dict[str, Runs]) -> list[str]:
-    if not results or kind not in EXACT_SLOWDOWN_LIMITS:
+def exact_misses(kind: str, results: dict[str, Runs], bounds: Bounds) -> list[str]:
+    if not results or kind not in bounds.exact:
         return []
-    for_mean, for_each = EXACT_SLOWDOWN_LIMITS[kind]
-    print(f"Exact counts, {kind} code: {mean(EXACT, results):.2f}x in the geometric mean")
+    for_mean, for_each = bounds.exact[kind]
     figures = [(f"{kind} code", mean(EXACT, results), for_mean),
                *((name, EXACT.ratio(runs), for_each) for name, runs in results.items())]
-    return [f"{name}: exact counts take more than {limit:g}x the native time"
-            for name, figure, limit in figures if figure > limit]
+    return [f"{name}: exact counts take {figure:.2f}x the native time, not {bound:g}x"
+            for name, figure, bound in figures if figure > bound]
 
 
-def model_misses(results: dict[str, Runs], modes: list[str]) -> list[str]:
+def model_misses(results: dict[str, Runs], bounds: Bounds) -> list[str]:
+    modelled = {name: runs for name, runs in results.items() if "caches" in runs}
     misses = []
-    if "caches" in modes and mean(CACHES, results) > CACHES_SLOWDOWN_LIMIT:
-        misses.append(f"cache models take more than {CACHES_SLOWDOWN_LIMIT:g}x the native time")
-    if set(LEAD.modes) <= set(modes) and mean(LEAD, results) < LEAD_OVER_CACHEGRIND:
-        misses.append(f"cache models are less than {LEAD_OVER_CACHEGRIND:g}x as fast as cachegrind")
+    if modelled and (figure := mean(CACHES, modelled)) > bounds.caches:
+        misses.append(f"cache models take {figure:.2f}x the native time, not {bounds.caches:g}x")
+    compared = {name: runs for name, runs in modelled.items() if "cachegrind" in runs}
+    if compared and (figure := mean(LEAD, compared)) < bounds.lead:
+        misses.append(f"cache models are {figure:.1f}x as fast as cachegrind, not {bounds.lead:g}x")
     return misses
 
 
-def missed_limits(results: dict[str, Runs], kinds: dict[str, str]) -> list[str]:
-    misses = []
-    for kind in dict.fromkeys(kinds.values()):
-        misses += exact_misses(kind, {name: runs for name, runs in results.items()
-                                      if kinds[name] == kind and "exact" in runs})
-    return misses + [miss for name, runs in results.items()
-                     for miss in cycle_misses(name, kinds[name], runs)]
+def judge(results: dict[str, Runs], kinds: dict[str, str]) -> list[str]:
+    """Returns the limits that are passed."""
+    by_kind = {kind: {name: runs for name, runs in results.items()
+                      if kinds[name] == kind and "exact" in runs} for kind in kinds.values()}
+
+    def misses(bounds: Bounds) -> list[str]:
+        return [*(miss for kind, some in by_kind.items()
+                  for miss in exact_misses(kind, some, bounds)), *model_misses(results, bounds)]
+
+    for kind, some in by_kind.items():
+        if some:
+            print(f"Exact counts, {kind} code: {mean(EXACT, some):.2f}x in the geometric mean")
+    for miss in misses(GOALS):
+        print(f"Short of the goal: {miss}")
+    return misses(LIMITS) + [miss for name, runs in results.items()
+                             for miss in cycle_misses(name, kinds[name], runs)]
 
 
 def compare(runner: Runner, workloads: list[str], modes: list[str],
@@ -179,14 +197,13 @@ def compare_all(build: Path, chosen: list[str], modes: list[str], repeats: int) 
         return run_program(build, whole[name], EVENTS[mode][1:])
 
     print(f"Time and estimated cycles as multiples of the native run, best of {repeats}")
-    results, misses = {}, []
+    results = {}
     if kinds:
         results = compare(partial(run_once, measure), list(kinds), modes, repeats)
-        misses = model_misses(results, modes)
     if whole and "exact" in modes:
         results |= compare(run_whole, list(whole), ["native", "exact"], repeats)
         kinds |= {name: program.kind for name, program in whole.items()}
-    return misses + missed_limits(results, kinds)
+    return judge(results, kinds)
 
 
 def parse_arguments() -> argparse.Namespace:

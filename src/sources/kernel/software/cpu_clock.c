@@ -10,7 +10,8 @@
 #include "sources/kernel/software/lull.h"
 
 enum {
-    LONGEST_LULL_NS = 50000,   /* which bounds what an interrupt or a hypervisor can add */
+    LONGEST_LULL_NS = 50000, /* which bounds what an interrupt or a hypervisor can add */
+    LONGEST_CALL_NS = 5000,
     CALLS_BEFORE_LULL = 10000, /* the machine's first counter takes as long to open */
 };
 
@@ -82,8 +83,11 @@ static uint64_t recall_or_ask(struct cpu_clock *clock)
     if (elapsed < LONGEST_LULL_NS && mark == clock->mark)
         return clock->cpu_ns + elapsed;
     clock->mark = mark;
+    uint64_t asked_ns = clock_real_ns();
     clock->cpu_ns = clock_thread_cpu_ns();
-    clock->real_ns = clock_real_ns();
+    /* After a stall in between, the answer is old already. */
+    uint64_t answered_ns = clock_real_ns();
+    clock->real_ns = answered_ns - asked_ns < LONGEST_CALL_NS ? answered_ns : asked_ns;
     return clock->cpu_ns;
 }
 
