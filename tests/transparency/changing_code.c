@@ -230,6 +230,32 @@ SCENARIO(loop_rewrites_its_own_immediate, .prepare = copy_self_counter)
     REQUIRE(entry() == 1 + 2 + 3 + 4);
 }
 
+/* What the head jumps to reads its flags only in odd versions. */
+static void patch_behind(const uint8_t *head, size_t bytes)
+{
+    static const uint8_t tails[2][4] = {{0x83, 0xc8, 0x02, 0xc3},  /* or eax, 2; ret */
+                                        {0x0f, 0x9c, 0xc0, 0xc3}}; /* setl al; ret */
+    for (int version = 0; version < 2 * VERSIONS; version++) {
+        /* xor eax, eax; cmp al, n. In the later versions this changes too. */
+        const uint8_t start[] = {0x31, 0xc0, 0x3c, version < VERSIONS ? 1 : version};
+        protect(entry, 1, RW);
+        uint8_t *at = mempcpy((void *)entry, start, sizeof start);
+        memcpy(mempcpy(at, head, bytes), tails[version % 2], sizeof *tails);
+        protect(entry, 1, RX);
+        expected_value = 2 - version % 2;
+        expect_between(count(call_entry, calls_of(version)), 1, LLONG_MAX);
+    }
+}
+
+MODE_TEST(new_code_reads_flags_that_the_old_ignored)
+{
+    static const uint8_t branch[] = {0x7c, 0x02, 0x0f, 0x0b};                    /* jl; ud2 */
+    static const uint8_t jump[] = {0x48, 0x8d, 0x15, 0x02, 0, 0, 0, 0xff, 0xe2}; /* lea; jmp rdx */
+    use_own_text();
+    patch_behind(branch, sizeof branch);
+    patch_behind(jump, sizeof jump);
+}
+
 static void *plugin;
 static int addresses_reused;
 

@@ -77,9 +77,18 @@ void code_cache_link(struct code_cache *cache, struct exit *exit, struct fragmen
 void code_cache_chain_pad(struct code_cache *cache, const struct fragment *fragment)
 {
     uintptr_t *head = &cache->pads[fragment->pc % PAD_COUNT];
-    asm_retarget(cache->to_writable, fragment->pad.mismatch_jump,
-                 *head ? *head : cache->stubs.missed);
+    uintptr_t jump = fragment->pad.mismatch_jump;
+    uintptr_t next = *head ? *head : cache->stubs.missed;
+    if (asm_target(cache->to_writable, jump) != next) /* Writing to code that has run is slow. */
+        asm_retarget(cache->to_writable, jump, next);
     *head = fragment->pad.entry;
+}
+
+/* The others in its chain come back as they are missed. */
+static void unchain_pad(struct code_cache *cache, const struct fragment *fragment)
+{
+    if (fragment->pad.entry)
+        cache->pads[fragment->pc % PAD_COUNT] = 0;
 }
 
 static void unlist(struct code_cache *cache, const struct fragment *old)
@@ -98,8 +107,7 @@ static void unlist(struct code_cache *cache, const struct fragment *old)
 static void take_out(struct code_cache *cache, struct fragment *old, struct fragment *successor)
 {
     unlist(cache, old);
-    if (old->pad.entry) /* The others in its chain come back as they are missed. */
-        cache->pads[old->pc % PAD_COUNT] = 0;
+    unchain_pad(cache, old);
     while (old->incoming) {
         struct exit *exit = old->incoming;
         old->incoming = exit->next_incoming;
@@ -165,6 +173,8 @@ static void harvest_active(struct code_cache *cache, uint64_t *tally, bool withd
             continue;
         }
         fragment_set_budget(fragment, 0);
+        if (fragment->ignores_flags) /* Code that takes its place may not. */
+            unchain_pad(cache, fragment);
         fragment->active = false;
         *place = fragment->next_active;
     }

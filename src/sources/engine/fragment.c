@@ -109,17 +109,36 @@ static uintptr_t pc_of_step(const struct fragment *fragment, unsigned step, size
     return fragment->pc + stretch->pc + offset;
 }
 
+static uintptr_t off_the_path(const struct effects *branch, uintptr_t pc, const uint8_t *source)
+{
+    bool is_taken = branch->traits & TALLY_BIT(TALLY_TAKEN);
+    return pc + branch->length + (is_taken ? 0 : branch_distance(source, branch->length));
+}
+
 uintptr_t fragment_pc_at(const struct fragment *fragment, struct point point)
 {
     size_t in_source;
     if (!(point.flags & POINT_FLIPPED))
         return point.done == fragment->step_count ? fragment->next
                                                   : pc_of_step(fragment, point.done, &in_source);
-    const struct effects *branch = &fragment->steps[point.done - 1];
-    uintptr_t after = pc_of_step(fragment, point.done - 1, &in_source) + branch->length;
-    return branch->traits & TALLY_BIT(TALLY_TAKEN)
-               ? after
-               : after + branch_distance(fragment->source + in_source, branch->length);
+    uintptr_t pc = pc_of_step(fragment, point.done - 1, &in_source);
+    return off_the_path(&fragment->steps[point.done - 1], pc, fragment->source + in_source);
+}
+
+unsigned fragment_successors(const struct fragment *fragment, uintptr_t *pcs)
+{
+    const struct effects *step = fragment->steps;
+    const uint8_t *source = fragment->source;
+    unsigned count = 0;
+    for (unsigned i = 0; i < fragment->stretch_count; i++) {
+        uintptr_t pc = fragment->pc + fragment->stretches[i].pc;
+        for (size_t at = 0; at < fragment->stretches[i].bytes; at += step++->length)
+            if (step->traits & TALLY_BIT(TALLY_CONDITIONAL))
+                pcs[count++] = off_the_path(step, pc + at, source + at);
+        source += fragment->stretches[i].bytes;
+    }
+    pcs[count] = fragment->next;
+    return count + 1;
 }
 
 struct point piece_point_at(const struct piece *piece, uint32_t offset_in_cache)

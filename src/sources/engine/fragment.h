@@ -112,8 +112,8 @@ struct fragment {
     struct counter *counters; /* the entry's comes first */
     bool active;
     uint8_t idle_harvests : 4, wakings : 4;
-    uint32_t checked_epoch;
-    uint32_t grant; /* its latest budget under overflow */
+    uint32_t checked_epoch, successors_epoch; /* when it, and they, were last compared */
+    uint32_t grant;                           /* its latest budget under overflow */
 
     uintptr_t pc;
     uint64_t place; /* of pc, in the atlas */
@@ -164,6 +164,9 @@ uint64_t fragment_exits_after(const struct fragment *fragment, unsigned steps);
 
 /* The program's pc at a point that does not have it in a register. */
 uintptr_t fragment_pc_at(const struct fragment *fragment, struct point point);
+
+/* Lists where its direct exits lead, in up to step_count + 1 places. Returns how many. */
+unsigned fragment_successors(const struct fragment *fragment, uintptr_t *pcs);
 
 struct point piece_point_at(const struct piece *piece, uint32_t offset_in_cache);
 

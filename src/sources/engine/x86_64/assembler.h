@@ -106,6 +106,13 @@ static inline void asm_retarget(intptr_t to_writable, uintptr_t jump, uintptr_t 
     __builtin_memcpy((void *)(jump + to_writable), &distance, sizeof distance);
 }
 
+static inline uintptr_t asm_target(intptr_t to_writable, uintptr_t jump)
+{
+    int32_t distance;
+    __builtin_memcpy(&distance, (const void *)(jump + to_writable), sizeof distance);
+    return jump + 4 + distance;
+}
+
 static inline bool fits_int32(int64_t value)
 {
     return value == (int32_t)value;

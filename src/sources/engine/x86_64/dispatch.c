@@ -114,8 +114,6 @@ static struct fragment *translate(struct thread *thread, const struct fragment *
     bool found = block ? path_of_trace(path, cache, &thread->maps, block)
                        : path_of_block(path, cache, &thread->maps, thread->machine.guest.pc);
     struct fragment *fragment = found ? translate_path(thread->translator, cache, with_pad) : NULL;
-    if (fragment)
-        fragment->checked_epoch = cache->epoch;
     cost_add_new_code(thread);
     return fragment;
 }
@@ -128,6 +126,22 @@ static bool is_current(struct thread *thread, struct fragment *fragment)
         return false;
     fragment->checked_epoch = thread->cache->epoch;
     return true;
+}
+
+/* Entering a fragment that ignores the flags spoils them before it can be compared, and code that
+ * has taken its place may read them. So it is compared before one that jumps to it runs. */
+static void check_successors(struct thread *thread, struct fragment *fragment)
+{
+    struct code_cache *cache = thread->cache;
+    uintptr_t pcs[PATH_MAX_STEPS + 1];
+    if (fragment->successors_epoch == cache->epoch)
+        return;
+    fragment->successors_epoch = cache->epoch;
+    for (unsigned i = fragment_successors(fragment, pcs); i-- > 0;) {
+        struct fragment *next = code_cache_find(cache, pcs[i]);
+        if (next && next->ignores_flags && !is_current(thread, next))
+            code_cache_retire(cache, next);
+    }
 }
 
 static uint64_t passes_until_hot(const struct fragment *fragment)
@@ -175,6 +189,7 @@ static struct fragment *prepare(struct thread *thread, struct arrival *arrival)
         arrival->indirect = false;
     }
     if (fragment) {
+        check_successors(thread, fragment);
         uint64_t budget = passes_until_hot(fragment);
         if (fragment->pc == loader_cancel_type_function()) {
             check_cancel_type(thread);
@@ -198,7 +213,7 @@ static bool catch_up(struct thread *thread, struct arrival *arrival)
     if (!thread_is_counted(thread))
         return false;
     if (thread->mode_is_stale || (thread->mode & MODE_ALIGNED) != machine_mode(&thread->machine)) {
-        arrival->link = NULL;
+        *arrival = (struct arrival){0}; /* In another cache, the pad may be chained already. */
         if (!thread_select_cache(thread, thread->machine.guest.pc))
             dispatch_give_up(thread, out_of_memory);
     }

@@ -392,7 +392,8 @@ static void link_exits(struct translator *translator, struct code_cache *cache)
     const struct link *links = translator->emitter.links;
     for (unsigned i = translator->emitter.link_count; i-- > 0;) {
         struct fragment *target = code_cache_find(cache, links[i].pc);
-        if (target)
+        /* One that is in doubt could spoil flags which the program's new code reads. */
+        if (target && target->checked_epoch == cache->epoch)
             translate_link(translator, cache, links[i].exit, target);
     }
 }
@@ -405,6 +406,7 @@ static struct fragment *new_fragment(struct code_cache *cache, const struct path
     fragment->next = path->next;
     fragment->block = path->is_trace ? code_cache_find(cache, fragment->pc) : fragment;
     fragment->place = fragment->pc + path->mapping.bias;
+    fragment->checked_epoch = fragment->successors_epoch = cache->epoch;
     fragment->loops = path->loops;
     fragment->checks_itself = path->changeable;
     fragment->ignores_flags = overwrites_first(path, FLAGS_ARITHMETIC & ~FLAG_CARRY);
