@@ -253,13 +253,18 @@ static void begin(int seed)
     model = model_create();
 }
 
+static bool has_reached_memory(void)
+{
+    return tally[TALLY_MISS(3, ACCESS_READ)] > 100;
+}
+
 static void check_episodes(const struct kernels *these, int seed)
 {
     bool has_skipped = false;
     kernels_choose();
     kernels = *these;
     begin(seed);
-    for (int episode = 0; episode < EPISODES || !has_skipped; episode++) {
+    for (int episode = 0; episode < EPISODES || !has_skipped || !has_reached_memory(); episode++) {
         bool repeats = !below(4);
         ck_assert_int_lt(episode, 10 * EPISODES);
         if (repeats) /* or it would wait for as long as the long loops have run */
@@ -277,7 +282,6 @@ static void check_episodes(const struct kernels *these, int seed)
             change_mode();
     }
     compare();
-    ck_assert_uint_gt(tally[TALLY_MISS(3, ACCESS_READ)], 100);
     model_destroy(model);
 }
 
