@@ -46,6 +46,7 @@ def build(folder, interpreters):
                  f"{folder}/libcounters.a -lgcov")
     run("cmake", "-S", TOP, "-B", folder, "-G", "Ninja", "--log-level=WARNING",
         "-DCMAKE_C_COMPILER=gcc", "-DCMAKE_CXX_COMPILER=g++", "-DPAPILLON_TESTS=ON",
+        "-DMOLD=OFF",  # it cannot read the linker script
         *(f"-DCMAKE_{language}_FLAGS={flags}" for language in ("C", "CXX")),
         *(f"-DCMAKE_{language}_STANDARD_LIBRARIES={libraries}" for language in ("C", "CXX")))
     run("cmake", "--build", folder, env=interpreters)
