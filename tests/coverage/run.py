@@ -19,8 +19,8 @@ HERE = Path(__file__).resolve().parent
 TOP = HERE.parent.parent
 COVERED = ("src", "cli", "bindings")
 INTERPRETERS = "^bindings_(matlab|python|r)$"
-# The first build the project anew, and the second finds gcov's getenv in the library.
-UNSUITED = "^packages_|^faults_privilege$"
+# The packages build the project anew, and those pages need them. The last finds gcov's getenv.
+UNSUITED = "^packages_|^manual_(matlab|python|r)$|^faults_privilege$"
 # gcov's own versions of these would write and reset the counters.
 UNWRAPPED = "fork execl execlp execle execv execvp execve".split()
 
