@@ -108,12 +108,15 @@ class Listings(unittest.TestCase):
 
         for option in ("", "-a", "--l1 --tlb", *("--" + each for each in filters)):
             both(f"papi_avail {option}", lambda text: [row[:4] for row in rows(text)])
-        both("papi_avail", lambda text: text.split("Fast counter")[0].splitlines()[1:])
+        # Where the kernel does not tell the frequency, each process measures it anew.
+        both("papi_avail", lambda text: [re.sub(r"(?<=MHz) +: \d+$", "", line) for line
+                                         in text.split("Fast counter")[0].splitlines()[1:]])
         both("papi_avail", lambda text: re.findall("Of .*", text))
         both("papi_avail -d", lambda text: text[text.index("Symbol"):text.index("Of 108")])
         both("papi_native_avail", boxed)
         both("papi_version", str)
-        both("papi_xml_event_info", lambda text: text.split("<component")[0])
+        both("papi_xml_event_info", lambda text: re.sub(r"(?im)^.*(mhz|megahertz).*$", "",
+                                                        text.split("<component")[0]))
         both("papi_component_avail", lambda text: re.findall("(?:Name|Disabled|Native):.*", text))
         both("papi_mem_info", lambda text: re.findall(r"(?:Entries|size|Lines): +(\d+)", text))
 
