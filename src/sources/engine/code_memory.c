@@ -14,8 +14,6 @@ enum {
     ROOM_FOR_PIECES = 256,
 
     CODE_BYTES_PER_PIECE = 96, /* in a full cache; it is emptied sooner if they are smaller */
-    ADVICE_POPULATE_READ = 22,
-    ADVICE_POPULATE_WRITE = 23,
     NOTES_PER_CODE_BYTE = 4,
     PAD_TABLE_BYTES = PAD_COUNT * sizeof(uintptr_t),
     RECORD_BYTES = 48 * KIB,

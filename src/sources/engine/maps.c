@@ -18,7 +18,7 @@ struct map_query {
     uint64_t name, build_id;
 };
 #define MAP_QUERY _IOWR('f', 17, struct map_query)
-enum { MAY_WRITE = 2, MAY_EXECUTE = 4, IS_SHARED = 8, ADVICE_POPULATE_WRITE = 23 };
+enum { MAY_WRITE = 2, MAY_EXECUTE = 4, IS_SHARED = 8 };
 
 /* "start-end rwxp offset major:minor inode ..." */
 static void parse_line(const char *line, struct map_query *map)

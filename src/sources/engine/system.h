@@ -15,6 +15,9 @@ static inline uintptr_t round_up(uintptr_t value, uintptr_t power_of_two)
     return (value + power_of_two - 1) & -power_of_two;
 }
 
+/* For madvise since Linux 5.14, which older headers lack. */
+enum { ADVICE_POPULATE_READ = 22, ADVICE_POPULATE_WRITE = 23 };
+
 /* Zeroed and backed on first touch; NULL if there is none. */
 void *memory_map(size_t bytes);
 void memory_unmap(void *memory, size_t bytes);

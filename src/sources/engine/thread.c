@@ -5,6 +5,7 @@
 #include "hold.h"
 #include "loader.h"
 #include "model/model.h"
+#include "profile/atlas.h"
 #include "profile/trail.h"
 #include "rseq.h"
 #include "settings.h"
@@ -23,6 +24,15 @@ const char out_of_memory[] = "the engine could not map memory for its translatio
 bool thread_has_unseen_company(const struct thread *thread)
 {
     return thread->where != AT_NATIVE && loader_may_have_threads() && !team_has_everyone(thread);
+}
+
+void thread_add_effects(struct thread *thread, uintptr_t pc, const struct effects *effects,
+                        int64_t times)
+{
+    effects_add(thread->tally, effects, times);
+    const struct mapping *mapping = atlas ? maps_find(&thread->maps, pc) : NULL;
+    if (mapping)
+        atlas_add(pc + mapping->bias, effects, times);
 }
 
 static bool has_records(const struct thread *thread)

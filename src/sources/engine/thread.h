@@ -116,6 +116,10 @@ static inline void thread_leave_runtime(struct thread *thread)
 /* Whether other threads may be changing the process where the engine does not see it. */
 bool thread_has_unseen_company(const struct thread *thread);
 
+/* Counts for the instruction at pc outside any fragment, also in a profile. */
+void thread_add_effects(struct thread *thread, uintptr_t pc, const struct effects *effects,
+                        int64_t times);
+
 /* Brings its tallies up to date, except the time. */
 void thread_harvest(struct thread *thread);
 void thread_drain_records(struct thread *thread);

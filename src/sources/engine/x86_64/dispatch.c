@@ -278,11 +278,7 @@ void dispatch_complete(struct thread *thread, unsigned length, unsigned traits)
     struct effects effects = {.traits = TALLY_BIT(TALLY_INSTRUCTIONS) | traits};
     effects.accesses[ACCESS_FETCH] = 1;
     effects.accesses[ACCESS_READ] = traits >> TALLY_LOADS & 1;
-    effects_add(thread->tally, &effects, 1);
-    const struct mapping *mapping =
-        atlas ? maps_find(&thread->maps, thread->machine.guest.pc) : NULL;
-    if (mapping)
-        atlas_add(thread->machine.guest.pc + mapping->bias, &effects, 1);
+    thread_add_effects(thread, thread->machine.guest.pc, &effects, 1);
     if (trail_is_on())
         trail_complete(thread, &effects);
     thread->machine.guest.pc += length;

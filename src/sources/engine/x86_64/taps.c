@@ -8,7 +8,6 @@
 #include "handlers.h"
 #include "loader.h"
 #include "objects.h"
-#include "profile/atlas.h"
 #include "remapping.h"
 #include "restart.h"
 #include "system.h"
@@ -167,10 +166,7 @@ bool taps_bypass(struct thread *thread)
     if (!trampolines || index >= COUNT_OF(taps))
         return false;
     uintptr_t site = taps[index].site;
-    effects_add(thread->tally, &branch, -1);
-    const struct mapping *mapping = atlas ? maps_find(&thread->maps, site) : NULL;
-    if (mapping)
-        atlas_add(site + mapping->bias, &branch, -1);
+    thread_add_effects(thread, site, &branch, -1);
     guest->gpr[RAX] = wanted[index].number;
     guest->pc = site + sizeof(struct instruction);
     return true;
